@@ -1,0 +1,1 @@
+//! Raddle's checking interpreter.

@@ -1,0 +1,1 @@
+//! Raddle's back end for machine code and PTX.

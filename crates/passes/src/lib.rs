@@ -1,0 +1,1 @@
+//! Raddle's compiler passes and the pipeline that orders them.

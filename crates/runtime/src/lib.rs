@@ -1,0 +1,1 @@
+//! Memory, workers and launches on Raddle's devices.

@@ -1,0 +1,1 @@
+//! Raddle's front end for Slang and HLSL.
