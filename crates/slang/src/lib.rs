@@ -1,1 +1,3 @@
 //! Raddle's front end for Slang and HLSL.
+
+pub mod syntax;
