@@ -76,7 +76,7 @@ pub struct DataField {
 /// Something that the host binds by name.
 ///
 /// A launch is given one block of uniform bytes and a table of buffers, indexed by slot.
-/// Slots from [`Interface::slots`] on are free for the buffers that pointers point into.
+/// Slot [`Interface::slots`] is the log's. Those after it are for what pointers point into.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
     /// A name, or the path to a resource inside a struct or array: `scene.lights[2]`.

@@ -1,0 +1,75 @@
+//! The folds that the builder always makes: constants, members of known aggregates, and the
+//! identities that lowerings would otherwise have to avoid by hand.
+
+use smallvec::SmallVec;
+
+use crate::{Builder, Const, Op, Type, Value, eval};
+
+impl Builder {
+    pub(super) fn fold(&mut self, op: Op, args: &[Value], ty: &Type) -> Option<Value> {
+        match (op, args) {
+            (Op::Select, &[_, a, b]) if a == b => Some(a),
+            (Op::Select, &[test, a, b]) if self.as_bits(test).is_some() => {
+                Some(if self.as_bits(test) == Some(0) { b } else { a })
+            }
+            (Op::Bitcast, &[value]) if self.ty(value) == ty => Some(value),
+            (Op::Extract(index), &[whole]) => {
+                match (self.expression(whole), self.as_const(whole)) {
+                    (Some((Op::Construct, members)), _) => Some(members[index as usize]),
+                    (_, Some(blank)) => Some(self.constant(ty.clone(), blank.clone())),
+                    _ => None,
+                }
+            }
+            (Op::Splat, &[value]) => Some(self.bits(ty.clone(), self.as_bits(value)?)),
+            (Op::Any | Op::All | Op::MaskBits, &[mask]) => {
+                let count = self.ty(mask).lanes()?;
+                let lanes = (0..count).map(|lane| Some(self.lane_bits(mask, lane.into())? << lane));
+                let set = lanes.sum::<Option<u64>>()?;
+                let bits = match op {
+                    Op::Any => u64::from(set != 0),
+                    Op::All => u64::from(set.count_ones() == u32::from(count)),
+                    _ => set,
+                };
+                Some(self.bits(ty.clone(), bits))
+            }
+            (Op::InBounds, _) => {
+                self.evaluate(op, args, ty).filter(|&ok| self.as_bits(ok) == Some(1))
+            }
+            _ if op.is_lanewise() => {
+                self.evaluate(op, args, ty).or_else(|| self.identity(op, args))
+            }
+            _ => None,
+        }
+    }
+
+    fn evaluate(&mut self, op: Op, args: &[Value], ty: &Type) -> Option<Value> {
+        let (from, to) = (self.ty(args[0]).scalar()?, ty.scalar()?);
+        let lane = |lane: u8| {
+            let args = args.iter().map(|&arg| self.lane_bits(arg, lane.into()));
+            eval::scalar(op, from, to, &args.collect::<Option<SmallVec<[u64; 3]>>>()?)
+        };
+        let first = lane(0)?;
+        let constant = match ty.lanes() {
+            None => Const::Bits(first),
+            Some(count) => Const::Lanes((0..count).map(lane).collect::<Option<_>>()?),
+        };
+        Some(self.constant(ty.clone(), constant))
+    }
+
+    fn identity(&self, op: Op, args: &[Value]) -> Option<Value> {
+        let &[a, b] = args else { return None };
+        let (value, constant) =
+            if op.commutes() && self.as_bits(a).is_some() { (b, a) } else { (a, b) };
+        let (bits, ones) = (self.as_bits(constant)?, self.scalar(constant).ones());
+        match (op, bits) {
+            (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, 0) => {
+                Some(value)
+            }
+            (Op::Mul | Op::UDiv, 1) => Some(value),
+            (Op::And, _) if bits == ones => Some(value),
+            (Op::And, 0) => Some(constant),
+            (Op::Or, _) if bits == ones => Some(constant),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! A whole program: its functions, its memory and its entry point.
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+
+use crate::interface::{Number, buffer_id};
+use crate::{Function, Op, Space, Span, words};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FuncId(u32);
+entity_impl!(FuncId, "func");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MessageId(u32);
+entity_impl!(MessageId, "message");
+
+words! {
+    /// How far a module has been lowered. Each operation is legal in a range of stages.
+    pub enum Stage {
+        /// As a front end leaves it.
+        High "high",
+        /// Concrete types, aggregates, pointers and views.
+        Mid "mid",
+        /// Scalars, lane vectors, and guarded accesses to memory in a known space.
+        Low "low",
+        /// Low, as a control-flow graph.
+        Imp "imp",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// An entry of the launch's buffer table.
+    Buffer {
+        slot: u32,
+        writable: bool,
+    },
+    /// Some bytes of the launch's uniform block.
+    Uniform {
+        offset: u64,
+        size: u64,
+    },
+    Constant(Arc<[u8]>),
+    /// Starts unwritten in each group.
+    Shared {
+        size: u64,
+    },
+    /// Holds nothing defined until the thread clears it or stores to it.
+    Private {
+        size: u64,
+    },
+}
+
+/// One piece of memory. It has no type: `view` and `address` give it one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    pub name: String,
+    pub storage: Storage,
+    pub span: Span,
+}
+
+impl Global {
+    pub fn space(&self) -> Space {
+        match self.storage {
+            Storage::Buffer { .. } => Space::Device,
+            Storage::Uniform { .. } => Space::Uniform,
+            Storage::Constant(_) => Space::Constant,
+            Storage::Shared { .. } => Space::Shared,
+            Storage::Private { .. } => Space::Private,
+        }
+    }
+
+    /// In bytes. A buffer's is not known until the launch.
+    pub fn size(&self) -> Option<u64> {
+        match &self.storage {
+            Storage::Buffer { .. } => None,
+            Storage::Constant(bytes) => Some(bytes.len() as u64),
+            Storage::Uniform { size, .. }
+            | Storage::Shared { size }
+            | Storage::Private { size } => Some(*size),
+        }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        match self.storage {
+            Storage::Buffer { writable, .. } => writable,
+            Storage::Uniform { .. } | Storage::Constant(_) => false,
+            Storage::Shared { .. } | Storage::Private { .. } => true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum MessageKind {
+    /// The text is a format, as in C's `printf`.
+    Print,
+    FailedAssert,
+    MisalignedView,
+}
+
+/// Something that a thread can say to the host.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Message {
+    pub kind: MessageKind,
+    pub text: String,
+    pub arguments: Vec<Number>,
+    pub span: Span,
+}
+
+/// The entry point: a function with no parameters or results, which every thread runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub function: FuncId,
+    pub group_size: [u32; 3],
+    /// Threads to a wave, if the program asks for a size or a device has settled it.
+    pub wave_size: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub stage: Stage,
+    pub kernel: Kernel,
+    pub functions: PrimaryMap<FuncId, Function>,
+    /// No pass removes or renumbers a global.
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub messages: PrimaryMap<MessageId, Message>,
+    /// The slot of the buffer that takes messages: the first that no parameter has.
+    pub log_slot: u32,
+}
+
+impl Module {
+    /// Memory that is not a buffer has ids from here on. Every id fits beside a pointer's offset.
+    pub const FIRST_STATIC_ID: u32 = 1 << 22;
+
+    /// A module with nothing in it yet, whose first function will be its kernel.
+    pub fn new(stage: Stage) -> Module {
+        Module {
+            stage,
+            kernel: Kernel { function: FuncId(0), group_size: [1; 3], wave_size: None },
+            functions: PrimaryMap::new(),
+            globals: PrimaryMap::new(),
+            messages: PrimaryMap::new(),
+            log_slot: 0,
+        }
+    }
+
+    /// What `memory_id` gives for a global.
+    pub fn memory_id(&self, global: GlobalId) -> u32 {
+        match self.globals[global].storage {
+            Storage::Buffer { slot, .. } => buffer_id(slot),
+            _ => Self::FIRST_STATIC_ID + global.0,
+        }
+    }
+
+    /// The functions that the kernel reaches, each after all that it calls; so the kernel is last.
+    pub fn callees_first(&self) -> Vec<FuncId> {
+        let mut order = Vec::new();
+        let mut seen = SecondaryMap::<FuncId, bool>::new();
+        let mut stack = vec![(self.kernel.function, false)];
+        while let Some((id, callees_done)) = stack.pop() {
+            if callees_done {
+                order.push(id);
+            } else if !std::mem::replace(&mut seen[id], true) {
+                stack.push((id, true));
+                stack.extend(self.functions[id].ops().filter_map(|op| match op {
+                    Op::Call(callee) => Some((callee, false)),
+                    _ => None,
+                }));
+            }
+        }
+        order
+    }
+}
