@@ -1,12 +1,77 @@
 //! Source text to a syntax tree: the lexer, the preprocessor and the parser.
 
 pub mod ast;
+mod file;
+mod lexer;
+mod literal;
 mod name;
+mod parser;
+mod preprocess;
+#[cfg(test)]
+mod tests;
 
-use raddle_ir::{Diagnostic, Span};
+use bumpalo::Bump;
+use raddle_ir::{Diagnostic, Sources, Span};
 
+pub use file::{File, Includes};
+use lexer::Bodies;
 pub use name::Name;
+use parser::Parser;
+use preprocess::Preprocessor;
 
-fn parse_skipped(_text: &'static str, span: Span) -> (ast::Block, Vec<Diagnostic>) {
-    (ast::Block { stmts: Vec::new(), span }, Vec::new())
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Language {
+    #[default]
+    Slang,
+    Hlsl,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings<'a> {
+    pub language: Language,
+    /// The name, which may have parameters, and the text of each macro that is defined at the start.
+    pub defines: &'a [(String, String)],
+}
+
+/// Parses a file. The tree holds whatever could be read around its errors.
+pub fn parse(
+    file: File,
+    settings: &Settings<'_>,
+    includes: &mut dyn Includes,
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> ast::Unit {
+    let arena = Bump::new();
+    let mut preprocessor = Preprocessor::new(&arena, includes, sources, diagnostics);
+    preprocessor.enter(file);
+    preprocessor.predefine(settings);
+    let (tokens, version) = preprocessor.run();
+    Parser::new(tokens, settings.language, diagnostics).unit(version)
+}
+
+/// Parses a file of the standard library, except for the bodies of its functions.
+///
+/// A body is taken to be whatever is in braces right after `)`, `get`, `set` or `ref`, outside any
+/// directive. It is not even split into tokens until it is needed, and so sees no macro.
+pub fn parse_library(
+    name: &str,
+    text: &'static str,
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> ast::Unit {
+    let arena = Bump::new();
+    let start = sources.add(name, text).span(0..0).start;
+    let tokens = lexer::lex(text, start, Bodies::Skip, &arena);
+    let mut includes = file::NoIncludes;
+    let mut preprocessor = Preprocessor::new(&arena, &mut includes, sources, diagnostics);
+    preprocessor.enter_tokens(name, tokens.into());
+    let (tokens, version) = preprocessor.run();
+    Parser::new(tokens, Language::Slang, diagnostics).with_library(text, start).unit(version)
+}
+
+fn parse_skipped(text: &'static str, span: Span) -> (ast::Block, Vec<Diagnostic>) {
+    let (arena, mut diagnostics) = (Bump::new(), Vec::new());
+    let tokens = lexer::lex(text, span.start, Bodies::Lex, &arena);
+    let block = Parser::new(tokens, Language::Slang, &mut diagnostics).block();
+    (block.unwrap_or_default(), diagnostics)
 }

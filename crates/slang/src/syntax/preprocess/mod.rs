@@ -1,0 +1,221 @@
+//! The C preprocessor, from tokens to tokens. This file reads files; the others act on what it finds.
+
+mod condition;
+mod directive;
+mod macros;
+
+use std::rc::Rc;
+
+use bumpalo::Bump;
+use raddle_ir::{Diagnostic, Sources, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lexer::{Bodies, Kind, Token, lex};
+use super::{File, Includes, Language, Settings};
+use directive::Conditional;
+use macros::{Macro, Pending};
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+const MAX_FILE_BYTES: usize = 64 << 20;
+/// Of all the files and macro expansions that make up one unit.
+const MAX_TOKENS: usize = 1 << 23;
+/// What opening a file counts for among [`MAX_TOKENS`].
+const TOKENS_PER_FILE: usize = 64;
+
+const SLANG_MACROS: &str = "#define __SLANG__ 1\n#define __SLANG_COMPILER__ 1\n\
+    #define __HLSL__ 0\n#define __HLSL_VERSION 2018\n";
+const HLSL_MACROS: &str = "#define __HLSL__ 1\n#define __HLSL_VERSION 2021\n\
+    #define __hlsl_dx_compiler 1\n#define __HLSL_ENABLE_16_BIT 1\n\
+    #define __SHADER_STAGE_COMPUTE 5\n#define __SHADER_TARGET_STAGE 5\n\
+    #define __SHADER_TARGET_MAJOR 6\n#define __SHADER_TARGET_MINOR 5\n";
+
+pub struct Preprocessor<'a, 'env> {
+    arena: &'a Bump,
+    includes: &'env mut dyn Includes,
+    sources: &'env mut Sources,
+    diagnostics: &'env mut Vec<Diagnostic>,
+    /// The file that is being read, after those that include it.
+    open: Vec<OpenFile<'a>>,
+    lexed: FxHashMap<String, Rc<[Token<'a>]>>,
+    /// The files that have said `#pragma once`.
+    once: FxHashSet<&'a str>,
+    macros: FxHashMap<&'a str, Rc<Macro<'a>>>,
+    /// Definitions that `#pragma push_macro` has saved.
+    saved: Vec<(&'a str, Option<Rc<Macro<'a>>>)>,
+    /// What comes before the rest of the file, last first.
+    pending: Vec<Pending<'a>>,
+    /// The macros whose expansions are being read.
+    active: FxHashSet<&'a str>,
+    argument_depth: usize,
+    tokens_left: usize,
+    language_version: Option<u32>,
+    end: Token<'a>,
+}
+
+struct OpenFile<'a> {
+    name: &'a str,
+    tokens: Rc<[Token<'a>]>,
+    next: usize,
+    conditionals: Vec<Conditional>,
+    /// What `#line` makes of `__FILE__`, and adds to `__LINE__`.
+    shown_name: &'a str,
+    line_offset: i64,
+}
+
+impl<'a, 'env> Preprocessor<'a, 'env> {
+    pub fn new(
+        arena: &'a Bump,
+        includes: &'env mut dyn Includes,
+        sources: &'env mut Sources,
+        diagnostics: &'env mut Vec<Diagnostic>,
+    ) -> Self {
+        Preprocessor {
+            arena,
+            includes,
+            sources,
+            diagnostics,
+            open: Vec::new(),
+            lexed: FxHashMap::default(),
+            once: FxHashSet::default(),
+            macros: FxHashMap::default(),
+            saved: Vec::new(),
+            pending: Vec::new(),
+            active: FxHashSet::default(),
+            argument_depth: 0,
+            tokens_left: MAX_TOKENS,
+            language_version: None,
+            end: lex("", 0, Bodies::Lex, arena)[0],
+        }
+    }
+
+    /// Makes `file` the next thing to be read.
+    pub fn enter(&mut self, File { name, mut text }: File) {
+        if let Some(tokens) = self.lexed.get(&name) {
+            return self.enter_tokens(&name, tokens.clone());
+        }
+        if text.len() > MAX_FILE_BYTES {
+            self.error(Span::NONE, format!("`{name}` is over {} MiB", MAX_FILE_BYTES >> 20));
+            text.clear();
+        }
+        let copy = self.arena.alloc_str(&text);
+        let start = self.sources.add(&name, text).span(0..0).start;
+        let tokens: Rc<[_]> = lex(copy, start, Bodies::Lex, self.arena).into();
+        self.enter_tokens(&name, tokens.clone());
+        self.lexed.insert(name, tokens);
+    }
+
+    pub fn enter_tokens(&mut self, name: &str, tokens: Rc<[Token<'a>]>) {
+        let (name, count, span) = (&*self.arena.alloc_str(name), tokens.len(), tokens[0].span);
+        let (conditionals, shown_name) = (Vec::new(), name);
+        self.open.push(OpenFile {
+            name,
+            tokens,
+            next: 0,
+            conditionals,
+            shown_name,
+            line_offset: 0,
+        });
+        self.spend(count + TOKENS_PER_FILE, span);
+    }
+
+    /// Makes the definitions of the language and of the user the next thing to be read.
+    pub fn predefine(&mut self, settings: &Settings<'_>) {
+        let mut text = String::from("#define __RADDLE__ 1\n");
+        text += match settings.language {
+            Language::Slang => SLANG_MACROS,
+            Language::Hlsl => HLSL_MACROS,
+        };
+        for (name, value) in settings.defines {
+            // The blank line keeps a final backslash from joining the next definition to this one.
+            text += &format!("#define {name} {value}").replace(['\r', '\n'], " ");
+            text += "\n\n";
+        }
+        self.enter(File { name: "<command line>".to_owned(), text });
+    }
+
+    /// All tokens, ending in [`Kind::End`], and the version that `#language` asked for.
+    pub fn run(mut self) -> (Vec<Token<'a>>, Option<u32>) {
+        let mut tokens = Vec::with_capacity(MAX_TOKENS - self.tokens_left);
+        while let Some(token) = self.next_expanded() {
+            tokens.push(token);
+        }
+        if self.tokens_left == 0 {
+            // A text that was cut short would only give further errors.
+            tokens.clear();
+        }
+        tokens.push(self.end);
+        (tokens, self.language_version)
+    }
+
+    /// The next token of the open files that is not part of a directive.
+    fn next_from_file(&mut self) -> Option<Token<'a>> {
+        loop {
+            let file = self.open.last_mut()?;
+            let token = file.tokens[file.next];
+            file.next += 1;
+            if token.kind == Kind::End {
+                self.end = token;
+                self.leave_file();
+            } else if token.starts_line && token.text == "#" {
+                let line = file.rest_of_line();
+                self.directive(&line);
+            } else if file.is_live() {
+                return Some(token);
+            }
+        }
+    }
+
+    fn leave_file(&mut self) {
+        for conditional in self.open.pop().into_iter().flat_map(|file| file.conditionals) {
+            self.error(conditional.span, "this conditional has no `#endif`");
+        }
+    }
+
+    /// Counts tokens against the limit, and says whether it still holds.
+    fn spend(&mut self, tokens: usize, span: Span) -> bool {
+        if tokens < self.tokens_left {
+            self.tokens_left -= tokens;
+        } else {
+            self.give_up(span, format!("the text expands to more than {MAX_TOKENS} tokens"));
+        }
+        self.tokens_left > 0
+    }
+
+    fn give_up(&mut self, span: Span, message: String) {
+        self.error(span, message);
+        self.tokens_left = 0;
+        self.open.clear();
+        self.pending.clear();
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>) {
+        if self.tokens_left > 0 {
+            self.diagnostics.push(Diagnostic::error(span, message));
+        }
+    }
+}
+
+impl<'a> OpenFile<'a> {
+    fn rest_of_line(&mut self) -> Vec<Token<'a>> {
+        let rest = self.tokens[self.next..].iter();
+        let line: Vec<_> = rest.take_while(|token| !token.starts_line).copied().collect();
+        self.next += line.len();
+        line
+    }
+
+    fn is_live(&self) -> bool {
+        self.conditionals.last().is_none_or(Conditional::is_live)
+    }
+}
+
+/// The tokens as text, with one space wherever they had any between them.
+fn spell(tokens: &[Token<'_>]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        if token.follows_space && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(token.text);
+    }
+    text
+}
