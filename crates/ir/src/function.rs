@@ -1,5 +1,6 @@
 //! Functions: arenas of values, instructions and regions.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -129,6 +130,12 @@ impl Function {
     /// The operation of every instruction in the function.
     pub fn ops(&self) -> impl Iterator<Item = Op> {
         self.walk(self.body()).map(|inst| self[inst].op)
+    }
+
+    /// The globals that instructions name, in order.
+    pub fn globals(&self) -> BTreeSet<GlobalId> {
+        let operands = self.walk(self.body()).flat_map(|inst| &self[inst].args);
+        operands.filter_map(|&operand| self.as_global(operand)).collect()
     }
 
     pub fn values(&self) -> impl Iterator<Item = Value> + use<> {

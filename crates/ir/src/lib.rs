@@ -9,6 +9,7 @@ mod builder;
 mod diagnostic;
 pub mod eval;
 mod function;
+pub mod imp;
 pub mod interface;
 mod isa;
 mod module;

@@ -141,7 +141,8 @@ impl<'a> Verifier<'a> {
             Op::Switch(_) if self.has_distinct_cases(data) => vec![Types::new(); args.len()],
             Op::Loop(_) => vec![args.clone()],
             Op::For(_) if args[..] == [Type::I32] && results.is_empty() => vec![args.clone()],
-            Op::Block(_) | Op::If(_) | Op::Switch(_) | Op::For(_) => {
+            Op::Resume(_) if args[..] == [Type::I32; 2] => vec![Types::new()],
+            Op::Block(_) | Op::If(_) | Op::Switch(_) | Op::For(_) | Op::Resume(_) => {
                 return Err("has wrong operands");
             }
             _ => Vec::new(),

@@ -127,7 +127,9 @@ impl Builder {
         results: &[Type],
     ) -> Values {
         let results = self.append(op, args, regions, results);
-        if !matches!(op, Op::For(_)) && op.label().is_some_and(|label| !self.is_left(label)) {
+        if !matches!(op, Op::For(_) | Op::Resume(_))
+            && op.label().is_some_and(|label| !self.is_left(label))
+        {
             self.effect(Op::Unreachable, &[]);
         }
         results

@@ -179,14 +179,14 @@ operations! {
     /// `index` such scalars into the memory. Where the guard is false they are zero; where it is
     /// true they must all lie within the memory.
     ///
-    /// With lanes, there is one result. If the index has lanes too, this is a gather. If not, lane
-    /// `n` reads scalar `index + n`.
+    /// The guard may have lanes. If the index has too, this is a gather. If not, there is one
+    /// result, and lane `n` reads scalar `index + n`.
     Read(Access) "read" Read Reads Mid..Imp;
     /// `memory, index, guard, values…`, as for `read`. Of lanes with one index, the last wins.
     Write(Access) "write" Write Writes Mid..Imp;
     /// `memory, index, guard, operands…`: an atomic operation, as for `read`. Lanes take turns.
     Update(AtomicOp) "update" Update Synchronises Mid..Imp;
-    /// Makes private memory unwritten.
+    /// Makes private or shared memory unwritten.
     Clear "clear" Clear Writes Mid..Imp;
     /// The bytes in some memory, as an `i32` or `i64`. No memory has none.
     Size "size" Size Pure Mid..Imp;
@@ -241,6 +241,11 @@ operations! {
     /// `count`: runs its region for each `i32` below that, side by side. A `barrier` inside waits
     /// for all of them. A `break` ends only the one that takes it.
     For(Label) "for" Control Encloses Low..Low;
+    /// `state, copy`: runs its region, in that copy of private memory, from the start if the state
+    /// is 0, or from after the `suspend` of that number. Any other state is given straight back.
+    Resume(Label) "resume" Control Encloses Low..Low;
+    /// Leaves the `resume` around it, which gives this number. No value from within outlives it.
+    Suspend(u32) "suspend" Nullary Synchronises Low..Low;
     /// `results…`: leaves an enclosing instruction.
     Break(Label) "break" Control Exits High..Low;
     /// `next values…`: repeats a loop. It can stand only at the end of that loop's own region.
@@ -306,6 +311,7 @@ impl Op {
             Op::Switch(_) => Op::Switch(label),
             Op::Loop(_) => Op::Loop(label),
             Op::For(_) => Op::For(label),
+            Op::Resume(_) => Op::Resume(label),
             Op::Break(_) => Op::Break(label),
             Op::Continue(_) => Op::Continue(label),
             _ => self,

@@ -92,7 +92,7 @@ fn reaches<'a>(place: &[&Type], mut values: impl ExactSizeIterator<Item = &'a Ty
         && is(first, is_number)
         && **guard == first.with_scalar(Scalar::Bool)
         && (index.lanes().is_none() || index.lanes() == first.lanes())
-        && (values.len() == 0 || first.lanes().is_none())
+        && (values.len() == 0 || first.lanes() == index.lanes())
         && values.all(|value| value == first)
 }
 
@@ -215,7 +215,7 @@ impl Op {
             | (Rule::Cast, [Type::View(_)], [Type::View(_)])
             | (Rule::Aligned, [Type::View(_)], [])
             | (Rule::FromInteger, [Type::Scalar(Scalar::I64)], [Type::Pointer(_)])
-            | (Rule::Clear, [Type::Memory(Space::Private)], [])
+            | (Rule::Clear, [Type::Memory(Space::Private | Space::Shared)], [])
             | (Rule::MemoryOf, [Type::Scalar(Scalar::I32)], [Type::Memory(_)])
             | (Rule::Assert, [Type::Scalar(Scalar::Bool)], [])
             | (Rule::Nullary, [], [])

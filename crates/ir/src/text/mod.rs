@@ -24,6 +24,7 @@
 //! An instruction ends with its line or a `;`. `//` starts a comment. Without a `kernel` line, the
 //! first function is the kernel. Spans are not kept.
 
+mod graph;
 mod parser;
 mod printer;
 

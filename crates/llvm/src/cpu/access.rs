@@ -1,0 +1,214 @@
+//! Reads and writes on a CPU: scalar, of consecutive lanes, and gathered or scattered.
+
+use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
+
+use super::memory::{MAX_RUN_BYTES, zeros};
+use super::{atomics, lanes};
+use crate::emit::Emitter;
+use crate::emit::writer::{LIKELY, Ty, Val, Writer};
+
+/// The operands that say where an access goes.
+struct Place {
+    base: Val,
+    index: Val,
+    guard: Val,
+}
+
+/// Writes a `read`, `write` or `update` of the memory at `base`.
+pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: Val) -> Vec<Val> {
+    let place =
+        Place { base, index: emitter.value(inst.args[1]), guard: emitter.condition(inst.args[2]) };
+    let values = emitter.values(&inst.args[3..]);
+    let results: Vec<Ty> = inst.results.iter().map(|&result| emitter.type_of(result)).collect();
+    let ty = results.first().copied().unwrap_or_else(|| values[0].ty);
+    // One worker runs a whole group, so only a buffer can be in use by another.
+    let is_contended = *emitter.function.ty(inst.args[0]) == Type::Memory(Space::Device);
+    let is_atomic =
+        is_contended && matches!(inst.op, Op::Read(Access::Coherent) | Op::Write(Access::Coherent));
+    let out = &mut *emitter.out;
+    let run = results.len() as u64;
+    match (inst.op, ty.lanes, place.index.ty.lanes) {
+        (Op::Update(op), ..) => place.each(out, ty, &values, &results, |out, address, operands| {
+            let update = if is_contended { atomics::update } else { atomics::update_alone };
+            vec![update(out, op, address, operands)]
+        }),
+        (Op::Read(_), ..) if is_atomic => place.each(out, ty, &[], &results, |out, address, _| {
+            read_run(out, ty.scalar(), address, run, atomics::load)
+        }),
+        (Op::Write(_), ..) if is_atomic => {
+            place.each(out, ty, &values, &[], |out, address, values| {
+                write_run(out, address, values, atomics::store)
+            })
+        }
+        (Op::Read(_), None, _) => {
+            let address = place.address_or(out, ty, &zeros());
+            read_run(out, ty, &address, run, Writer::load)
+        }
+        (_, None, _) => {
+            let sink = out.alloca("sink", MAX_RUN_BYTES);
+            let address = place.address_or(out, ty, &sink);
+            write_run(out, &address, &values, Writer::store)
+        }
+        (Op::Read(_), _, None) => vec![place.read_consecutive(out, isa, ty)],
+        (_, _, None) => place.write_consecutive(out, isa, &values[0]),
+        (Op::Read(_), ..) => place.gather(out, isa, ty, run),
+        _ => place.scatter(out, isa, &values),
+    }
+}
+
+fn read_run(
+    out: &mut Writer,
+    ty: Ty,
+    start: &Val,
+    count: u64,
+    load: fn(&mut Writer, Ty, &Val) -> Val,
+) -> Vec<Val> {
+    let read = |position| {
+        let address = out.offset(start, ty, &Ty::I32.constant(position));
+        load(out, ty, &address)
+    };
+    (0..count).map(read).collect()
+}
+
+fn write_run(
+    out: &mut Writer,
+    start: &Val,
+    values: &[Val],
+    store: fn(&mut Writer, &Val, &Val),
+) -> Vec<Val> {
+    for (position, value) in (0..).zip(values) {
+        let address = out.offset(start, value.ty, &Ty::I32.constant(position));
+        store(out, value, &address);
+    }
+    Vec::new()
+}
+
+/// Whether the instruction set loads and stores this type under a mask.
+fn masks(isa: Isa, ty: Ty) -> bool {
+    ty.count() > 1 && (isa == Isa::Avx512 || isa == Isa::Avx2 && ty.bits() >= 32)
+}
+
+impl Place {
+    fn address_or(&self, out: &mut Writer, ty: Ty, elsewhere: &Val) -> Val {
+        // Where it is used, the index is not negative, and extending with zeros is free.
+        let index = out.cast("zext", &self.index, Ty::I64);
+        let address = out.offset(&self.base, ty, &index);
+        if self.guard.is_all_ones() {
+            return address;
+        }
+        out.assign(Ty::PTR, format_args!("select {}, {address}, {elsewhere}{LIKELY}", self.guard))
+    }
+
+    /// Runs scalar code for each lane whose guard is true, in order, on its address and operands.
+    /// The results are zero for the others.
+    fn each(
+        &self,
+        out: &mut Writer,
+        element: Ty,
+        operands: &[Val],
+        results: &[Ty],
+        scalar: impl Fn(&mut Writer, &Val, &[Val]) -> Vec<Val>,
+    ) -> Vec<Val> {
+        if self.guard.ty.lanes.is_none() {
+            let address = out.offset(&self.base, element, &self.index);
+            let zeros = |_: &mut Writer| results.iter().map(|ty| ty.constant(0)).collect();
+            return out.either(&self.guard, |out| scalar(out, &address, operands), zeros);
+        }
+        let index = self.index.ty.lanes.map(|_| self.index.clone());
+        let inputs: Vec<Val> = operands.iter().cloned().chain(index).collect();
+        lanes::each_active(out, &self.guard, &inputs, results, |out, lane, inputs| {
+            let (operands, index) = inputs.split_at(operands.len());
+            let start = out.offset(&self.base, element, index.first().unwrap_or(&self.index));
+            let address = if index.is_empty() { out.offset(&start, element, lane) } else { start };
+            scalar(out, &address, operands)
+        })
+    }
+
+    fn read_consecutive(&self, out: &mut Writer, isa: Isa, ty: Ty) -> Val {
+        let start = out.offset(&self.base, ty, &self.index);
+        if masks(isa, ty) && !self.guard.is_all_ones() {
+            let name = format!("llvm.masked.load.{}.p0", ty.suffix());
+            return out.call(ty, &name, &[&start, &alignment(ty), &self.guard, &ty.constant(0)]);
+        }
+        let all = lanes::all(out, &self.guard);
+        let some = |out: &mut Writer| {
+            self.each(out, ty, &[], &[ty], |out, address, _| vec![out.load(ty.scalar(), address)])
+        };
+        out.either(&all, |out| vec![out.load(ty, &start)], some).remove(0)
+    }
+
+    fn write_consecutive(&self, out: &mut Writer, isa: Isa, value: &Val) -> Vec<Val> {
+        let (ty, values) = (value.ty, std::slice::from_ref(value));
+        let start = out.offset(&self.base, ty, &self.index);
+        let some = |out: &mut Writer| {
+            if !masks(isa, ty) {
+                return self.write_each(out, values);
+            }
+            let name = format!("llvm.masked.store.{}.p0", ty.suffix());
+            out.call_void(&name, &[value, &start, &alignment(ty), &self.guard]);
+            Vec::new()
+        };
+        if isa == Isa::Avx512 && !self.guard.is_all_ones() {
+            return some(out);
+        }
+        // AVX2's masked store takes dozens of cycles on AMD's processors.
+        let all = lanes::all(out, &self.guard);
+        out.either(&all, |out| write_run(out, &start, values, Writer::store), some)
+    }
+
+    fn write_each(&self, out: &mut Writer, values: &[Val]) -> Vec<Val> {
+        self.each(out, values[0].ty, values, &[], |out, address, values| {
+            write_run(out, address, values, Writer::store)
+        })
+    }
+
+    fn addresses(&self, out: &mut Writer, ty: Ty, position: u64) -> Val {
+        let base = out.offset(&self.base, ty, &Ty::I32.constant(position));
+        out.offset(&base, ty, &self.index)
+    }
+
+    fn gather(&self, out: &mut Writer, isa: Isa, ty: Ty, run: u64) -> Vec<Val> {
+        if isa.masks_memory() && ty.bits() >= 32 && ty.count() >= 8 {
+            let gather = |position| {
+                let addresses = self.addresses(out, ty, position);
+                let name = format!("llvm.masked.gather.{}.{}", ty.suffix(), addresses.ty.suffix());
+                out.call(ty, &name, &[&addresses, &alignment(ty), &self.guard, &ty.constant(0)])
+            };
+            return (0..run).map(gather).collect();
+        }
+        // Idle lanes read the start of the memory, which is there if any lane is not idle.
+        let any = lanes::any(out, &self.guard);
+        let base = out.select(&any, &self.base, &zeros());
+        let index = out.select(&self.guard, &self.index, &self.index.ty.constant(0));
+        let mut results = vec![ty.poison(); run as usize];
+        for lane in 0..ty.count() {
+            let index = out.extract(&index, &Ty::I32.constant(lane.into()));
+            let index = out.cast("zext", &index, Ty::I64);
+            let start = out.offset(&base, ty, &index);
+            for (result, value) in
+                results.iter_mut().zip(read_run(out, ty.scalar(), &start, run, Writer::load))
+            {
+                *result = out.insert(result, &value, lane);
+            }
+        }
+        results.iter().map(|result| out.select(&self.guard, result, &ty.constant(0))).collect()
+    }
+
+    fn scatter(&self, out: &mut Writer, isa: Isa, values: &[Val]) -> Vec<Val> {
+        match values {
+            [value] if isa == Isa::Avx512 && value.ty.bits() >= 32 && value.ty.count() >= 8 => {
+                let addresses = self.addresses(out, value.ty, 0);
+                let name =
+                    format!("llvm.masked.scatter.{}.{}", value.ty.suffix(), addresses.ty.suffix());
+                out.call_void(&name, &[value, &addresses, &alignment(value.ty), &self.guard]);
+                Vec::new()
+            }
+            _ => self.write_each(out, values),
+        }
+    }
+}
+
+/// The operand that masked intrinsics took before LLVM 22, whose parser still accepts it.
+fn alignment(ty: Ty) -> Val {
+    Ty::I32.constant(ty.bytes().into())
+}

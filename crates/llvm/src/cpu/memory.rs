@@ -1,0 +1,184 @@
+//! Where each global lies on a CPU.
+
+use cranelift_entity::SecondaryMap;
+use raddle_ir::imp::Program;
+use raddle_ir::{GlobalId, Module, Space, Storage, Value};
+
+use crate::emit::Emitter;
+use crate::emit::writer::{Ty, Val, Writer};
+
+const LINE: u64 = 64;
+
+/// The longest run of scalars that one access may have.
+pub(super) const MAX_RUN_BYTES: u32 = 256;
+
+/// What a read whose guard is false is pointed at. It also serves as the table entry of no memory.
+pub(super) fn zeros() -> Val {
+    Val::new(Ty::PTR, "@zeros")
+}
+
+pub(super) struct Memory {
+    /// For each global in use: where it starts in shared memory or in a copy of private memory.
+    offsets: SecondaryMap<GlobalId, Option<u64>>,
+    shared_bytes: u64,
+    private_bytes: u64,
+    pub scratch_bytes: u64,
+    /// The address and size of each buffer that the function being written names.
+    buffers: SecondaryMap<GlobalId, Option<(Val, Val)>>,
+}
+
+fn pointer(name: &str) -> Val {
+    Val::new(Ty::PTR, name)
+}
+
+fn bytes_past(out: &mut Writer, base: &Val, bytes: u64) -> Val {
+    out.offset(base, Ty::I8, &Ty::I64.constant(bytes))
+}
+
+pub(super) fn launch_word(out: &mut Writer, index: u64) -> Val {
+    let address = bytes_past(out, &pointer("%launch"), 4 * index);
+    out.load_invariant(Ty::I32, &address)
+}
+
+/// The id if a buffer has it, or else 0.
+pub(super) fn checked_id(emitter: &mut Emitter<'_>, id: Value) -> Val {
+    let (id, slots) = (emitter.value(id), launch_word(emitter.out, 3));
+    let exists = emitter.out.compare("icmp ule", &id, &slots);
+    emitter.out.select(&exists, &id, &Ty::I32.constant(0))
+}
+
+fn table_entry(out: &mut Writer, entry: &Val) -> (Val, Val) {
+    let size = bytes_past(out, entry, 8);
+    (out.load_invariant(Ty::PTR, entry), out.load_invariant(Ty::I64, &size))
+}
+
+impl Memory {
+    pub fn lay_out(program: &Program) -> Memory {
+        let module = &program.module;
+        let mut offsets = SecondaryMap::<GlobalId, Option<u64>>::new();
+        let (mut shared_bytes, mut private_bytes) = (0, 0);
+        for graph in &program.graphs {
+            for global in module.functions[graph.function].globals() {
+                let (total, size) = match module.globals[global].storage {
+                    Storage::Shared { size } => (&mut shared_bytes, size),
+                    Storage::Private { size } => (&mut private_bytes, size),
+                    _ => (&mut 0, 0),
+                };
+                if offsets[global].is_none() {
+                    offsets[global] = Some(*total);
+                    *total += size.next_multiple_of(LINE);
+                }
+            }
+        }
+        let copies = program.tiling.map_or(1, |tiling| tiling.private_copies);
+        let scratch_bytes = shared_bytes + private_bytes * u64::from(copies);
+        Memory { offsets, shared_bytes, private_bytes, scratch_bytes, buffers: SecondaryMap::new() }
+    }
+
+    pub fn constants(&self, module: &Module) -> String {
+        let define = |name: &str, size: usize, data: &str| {
+            format!("{name} = private constant [{size} x i8] {data}, align {LINE}\n")
+        };
+        let mut text = define(&zeros().name, MAX_RUN_BYTES as usize, "zeroinitializer");
+        for (id, global) in module.globals.iter().filter(|(id, _)| self.offsets[*id].is_some()) {
+            if let Storage::Constant(bytes) = &global.storage {
+                let escaped: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
+                text += &define(&format!("@{id}"), bytes.len(), &format!("c\"{escaped}\""));
+            }
+        }
+        text
+    }
+
+    pub fn find_buffers(&mut self, emitter: &mut Emitter<'_>) {
+        self.buffers.clear();
+        for global in emitter.function.globals() {
+            if let Storage::Buffer { slot, .. } = emitter.module.globals[global].storage {
+                let entry = bytes_past(emitter.out, &pointer("%buffers"), 16 * u64::from(slot));
+                self.buffers[global] = Some(table_entry(emitter.out, &entry));
+            }
+        }
+    }
+
+    /// The address and size of a buffer, which may be known only at run time.
+    fn buffer(&self, emitter: &mut Emitter<'_>, memory: Value) -> (Val, Val) {
+        if let Some(known) =
+            emitter.function.as_global(memory).and_then(|id| self.buffers[id].clone())
+        {
+            return known;
+        }
+        let id = emitter.value(memory);
+        let out = &mut *emitter.out;
+        let slot = out.binary("sub", &id, &Ty::I32.constant(1));
+        let entry = out.offset(&pointer("%buffers"), Ty::int(128), &slot);
+        let is_none = out.compare("icmp eq", &id, &Ty::I32.constant(0));
+        let entry = out.select(&is_none, &zeros(), &entry);
+        table_entry(out, &entry)
+    }
+
+    /// The start of the private memory of the gang that is running.
+    pub fn private_copy(&self, emitter: &mut Emitter<'_>) -> Val {
+        if emitter.graph.function != emitter.module.kernel.function {
+            return pointer("%private");
+        }
+        let first = bytes_past(emitter.out, &pointer("%scratch"), self.shared_bytes);
+        let Some(copy) = emitter.graph.private_copy else { return first };
+        let copy = emitter.out.cast("zext", &emitter.value(copy), Ty::I64);
+        let skipped = emitter.out.binary("mul", &copy, &Ty::I64.constant(self.private_bytes));
+        emitter.out.offset(&first, Ty::I8, &skipped)
+    }
+
+    pub fn address(&self, emitter: &mut Emitter<'_>, memory: Value) -> Val {
+        let Some(id) = emitter.function.as_global(memory) else {
+            return self.buffer(emitter, memory).0;
+        };
+        let offset = self.offsets[id].unwrap_or(0);
+        match emitter.module.globals[id].storage {
+            Storage::Buffer { .. } => self.buffer(emitter, memory).0,
+            Storage::Uniform { offset, .. } => {
+                bytes_past(emitter.out, &pointer("%uniforms"), offset)
+            }
+            Storage::Constant(_) => pointer(&format!("@{id}")),
+            Storage::Shared { .. } => bytes_past(emitter.out, &pointer("%scratch"), offset),
+            Storage::Private { .. } => {
+                let copy = self.private_copy(emitter);
+                bytes_past(emitter.out, &copy, offset)
+            }
+        }
+    }
+
+    pub fn size(&self, emitter: &mut Emitter<'_>, memory: Value) -> Val {
+        let global = emitter.function.as_global(memory).map(|id| &emitter.module.globals[id]);
+        match global
+            .filter(|global| global.space() != Space::Device)
+            .and_then(|global| global.size())
+        {
+            Some(size) => Ty::I64.constant(size),
+            None => self.buffer(emitter, memory).1,
+        }
+    }
+
+    /// Zeroes a global, a cache line at a time. A `memset` would be an undefined symbol.
+    pub fn clear(&self, emitter: &mut Emitter<'_>, memory: Value) {
+        const UNROLLED: u64 = 8;
+        let global = emitter.function.as_global(memory).expect("only a known global is cleared");
+        let lines = emitter.module.globals[global].size().unwrap_or(0).div_ceil(LINE);
+        let base = self.address(emitter, memory);
+        let zero_lines = |out: &mut Writer, start: &Val, lines: std::ops::Range<u64>| {
+            for line in lines {
+                let address = bytes_past(out, start, line * LINE);
+                out.store(&Ty::I32.times(16).constant(0), &address);
+            }
+        };
+        let looped = lines - lines % UNROLLED;
+        if looped > 0 {
+            emitter.out.repeat(&Ty::I64.constant(0), |out, done| {
+                let start = out.offset(&base, Ty::I8, done);
+                zero_lines(out, &start, 0..UNROLLED);
+                let done = out.binary("add", done, &Ty::I64.constant(UNROLLED * LINE));
+                let more = out.compare("icmp ne", &done, &Ty::I64.constant(looped * LINE));
+                (done, more)
+            });
+        }
+        zero_lines(emitter.out, &base, looped..lines);
+    }
+}

@@ -1,0 +1,121 @@
+//! The machine for x86-64 and AArch64.
+//!
+//! The kernel is `raddle_kernel(uniforms, buffers, launch, scratch, x_begin, x_end, y, z)`, where
+//! `buffers` holds an address and a size for each slot, and `launch` the group counts and then the
+//! number of slots. Shared and private memory lie in the worker's `scratch`.
+
+mod access;
+mod atomics;
+mod lanes;
+mod memory;
+mod model;
+mod x86;
+
+pub use model::Cpu;
+
+use raddle_ir::imp::Program;
+use raddle_ir::{Builtin, FuncId, InstData, Isa, Op};
+
+use crate::emit::writer::{Ty, Val};
+use crate::emit::{self, Emitter, Machine};
+use memory::Memory;
+
+pub const KERNEL_SYMBOL: &str = "raddle_kernel";
+
+const KERNEL_PARAMS: [&str; 4] = ["%uniforms", "%buffers", "%launch", "%scratch"];
+
+pub struct CpuCode {
+    /// LLVM's text IR.
+    pub text: String,
+    /// What each worker needs, aligned to 64 bytes.
+    pub scratch_bytes: u64,
+}
+
+/// Writes a program that the CPU's passes have made for `cpu`'s instruction set.
+pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
+    let kernel = program.module.kernel.function;
+    let mut machine = CpuMachine { isa: cpu.isa(), kernel, memory: Memory::lay_out(program) };
+    let functions = emit::functions(program, &mut machine);
+    // Probes make a frame too big for the stack fault on its guard page, not write beyond it.
+    let attributes = format!(
+        r#"nounwind "tune-cpu"="{}" "min-legal-vector-width"="512" "probe-stack"="inline-asm" "no-builtins""#,
+        cpu.name()
+    );
+    let (triple, constants) = (cpu.triple(), machine.memory.constants(&program.module));
+    let text = format!(
+        "target triple = \"{triple}\"\n\n{constants}\n{functions}\nattributes #0 = {{ {attributes} }}\n"
+    );
+    CpuCode { text, scratch_bytes: machine.memory.scratch_bytes }
+}
+
+struct CpuMachine {
+    isa: Isa,
+    kernel: FuncId,
+    memory: Memory,
+}
+
+impl Machine for CpuMachine {
+    /// Without mask registers, LLVM would pack `i1` lanes into narrow integers between blocks.
+    fn mask_bits(&self) -> u32 {
+        if self.isa == Isa::Avx512 { 1 } else { 32 }
+    }
+
+    fn hidden_params(&self, function: FuncId) -> Vec<Val> {
+        let private = (function != self.kernel).then_some("%private");
+        KERNEL_PARAMS.into_iter().chain(private).map(|name| Val::new(Ty::PTR, name)).collect()
+    }
+
+    fn hidden_args(&mut self, emitter: &mut Emitter<'_>) -> Vec<Val> {
+        let mut args = self.hidden_params(self.kernel);
+        args.push(self.memory.private_copy(emitter));
+        args
+    }
+
+    fn header(&self, function: FuncId, result: &str, params: &str) -> String {
+        if function == self.kernel {
+            format!("define {result} @{KERNEL_SYMBOL}({params}) #0")
+        } else {
+            format!(
+                "define internal fastcc {result} {}({params}) noinline #0",
+                emit::symbol(function)
+            )
+        }
+    }
+
+    fn prologue(&mut self, emitter: &mut Emitter<'_>) {
+        self.memory.find_buffers(emitter);
+    }
+
+    fn inst(&mut self, emitter: &mut Emitter<'_>, inst: &InstData) -> Option<Vec<Val>> {
+        let result = match inst.op {
+            Op::Read(_) | Op::Write(_) | Op::Update(_) => {
+                let base = self.memory.address(emitter, inst.args[0]);
+                return Some(access::emit(emitter, self.isa, inst, base));
+            }
+            Op::Clear => {
+                self.memory.clear(emitter, inst.args[0]);
+                return Some(Vec::new());
+            }
+            Op::Fence => {
+                emitter.out.line("fence seq_cst");
+                return Some(Vec::new());
+            }
+            Op::Size => {
+                let (size, ty) =
+                    (self.memory.size(emitter, inst.args[0]), emitter.type_of(inst.results[0]));
+                emitter.out.cast("trunc", &size, ty)
+            }
+            Op::MemoryOf => memory::checked_id(emitter, inst.args[0]),
+            Op::Thread(count) => {
+                let axis = Builtin::GROUP_COUNT.iter().position(|&axis| axis == count)?;
+                memory::launch_word(emitter.out, axis as u64)
+            }
+            Op::Splat | Op::Lane | Op::Permute | Op::Any | Op::All | Op::MaskBits => {
+                lanes::emit(emitter, self.isa, inst)
+            }
+            _ if self.isa == Isa::Neon => lanes::divide(emitter, inst)?,
+            _ => lanes::divide(emitter, inst).or_else(|| x86::float_to_int(emitter, inst))?,
+        };
+        Some(vec![result])
+    }
+}

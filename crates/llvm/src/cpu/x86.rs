@@ -1,0 +1,63 @@
+//! What x86 does better in its own way than through LLVM's generic operations.
+
+use raddle_ir::{InstData, Isa, Op};
+
+use crate::emit::Emitter;
+use crate::emit::arithmetic::pick;
+use crate::emit::writer::{Ty, Val, Writer};
+
+/// A saturating conversion of lanes, which `llvm.fptosi.sat` would do one at a time.
+pub(super) fn float_to_int(emitter: &mut Emitter<'_>, inst: &InstData) -> Option<Val> {
+    let is_signed = match inst.op {
+        Op::FToS => true,
+        Op::FToU => false,
+        _ => return None,
+    };
+    let (value, ty) = (emitter.value(inst.args[0]), emitter.type_of(inst.results[0]));
+    ty.lanes?;
+    let out = &mut *emitter.out;
+    let magnitude_bits = ty.bits() - u32::from(is_signed);
+    let limit = 2f64.powi(magnitude_bits as i32);
+    // This also takes NaN to the least value.
+    let floored =
+        pick(out, Op::FMax, &value, &value.ty.float(if is_signed { -limit } else { 0.0 }));
+    let converted = out.cast(if is_signed { "fptosi" } else { "fptoui" }, &floored, ty);
+    let overflows = out.compare("fcmp oge", &value, &value.ty.float(limit));
+    let result =
+        out.select(&overflows, &ty.constant(u64::MAX >> (64 - magnitude_bits)), &converted);
+    if !is_signed {
+        return Some(result);
+    }
+    let is_number = out.compare("fcmp ord", &value, &value);
+    Some(out.select(&is_number, &result, &ty.constant(0)))
+}
+
+/// A permutation of whole registers of 32-bit lanes, by indices known only at run time.
+pub(super) fn permute(out: &mut Writer, isa: Isa, indices: &Val, sources: &[Val]) -> Option<Val> {
+    let ty = sources[0].ty;
+    if !isa.masks_memory() || ty.bits() != 32 || ty.count() != isa.lanes() {
+        return None;
+    }
+    let words = Ty::I32.times(ty.count());
+    let sources: Vec<Val> =
+        sources.iter().map(|source| out.cast("bitcast", source, words)).collect();
+    let result = permute_words(out, isa, indices, &sources);
+    Some(out.cast("bitcast", &result, ty))
+}
+
+fn permute_words(out: &mut Writer, isa: Isa, indices: &Val, sources: &[Val]) -> Val {
+    let ty = indices.ty;
+    match (isa, sources) {
+        (Isa::Avx512, [only]) => out.call(ty, "llvm.x86.avx512.permvar.si.512", &[only, indices]),
+        (Isa::Avx512, [a, b]) => out.call(ty, "llvm.x86.avx512.vpermi2var.d.512", &[a, indices, b]),
+        (_, [only]) => out.call(ty, "llvm.x86.avx2.permd", &[only, indices]),
+        _ => {
+            let (low, high) = sources.split_at(sources.len() / 2);
+            let half = ty.constant(low.len() as u64 * u64::from(ty.count()));
+            let [low, high] = [low, high].map(|sources| permute_words(out, isa, indices, sources));
+            let side = out.binary("and", indices, &half);
+            let is_low = out.compare("icmp eq", &side, &ty.constant(0));
+            out.select(&is_low, &low, &high)
+        }
+    }
+}
