@@ -1,0 +1,87 @@
+//! The entry point, which tells a thread where it is, and the few helper functions.
+//!
+//! Every group is declared as one row of threads. Adapters limit a group's depth more than its
+//! size, and only a row is sure to be cut into waves in order.
+
+use raddle_ir::{Builtin, Module, Op, Scalar};
+
+use crate::text::Text;
+use crate::{function, instructions};
+
+/// The function that stands for a `fence`.
+pub(crate) const FENCE: &str = "fence";
+
+const SHUFFLE: &str = "\
+fn shuffle(value: u32, source: u32) -> u32 {
+  let word = subgroupBallot(true)[(source >> 5u) & 3u];
+  let is_active = (source < 128u) & (((word >> (source & 31u)) & 1u) != 0u);
+  return select(0u, subgroupShuffle(value, source & 127u), is_active);
+}";
+
+pub(crate) fn write(module: &Module, text: &mut Text) {
+    let uses = |op: Op| instructions(module).any(|(_, inst)| inst.op == op);
+    let inputs = [
+        (true, "workgroup_id", "vec3u"),
+        (true, "local_invocation_index", "u32"),
+        (uses(Op::Thread(Builtin::Lane)), "subgroup_invocation_id", "u32"),
+        (uses(Op::WaveSize), "subgroup_size", "u32"),
+    ];
+    text.line("");
+    text.open("struct Thread");
+    for (_, name, ty) in inputs.iter().filter(|(used, ..)| *used) {
+        text.line(format!("@builtin({name}) {name}: {ty},"));
+    }
+    text.close();
+    text.line("var<private> thread: Thread;");
+    text.line("");
+    let threads: u32 = module.kernel.group_size.iter().product();
+    text.line(format!("@compute @workgroup_size({threads})"));
+    text.open("fn main(input: Thread)");
+    text.line("thread = input;");
+    text.line("thread.workgroup_id += launch.first_group;");
+    text.line(format!("{}();", function::name(module, module.kernel.function)));
+    text.close();
+
+    text.line("");
+    text.line("fn f32_of(bits: u32) -> f32 { return bitcast<f32>(bits); }");
+    let functions = module.callees_first().into_iter().map(|id| &module.functions[id]);
+    let mut scalars = functions.flat_map(|f| f.values().filter_map(|value| f.ty(value).scalar()));
+    if scalars.any(|scalar| scalar == Scalar::F64) {
+        text.line("fn f64_of(bits: u64) -> f64 { return bitcast<f64>(bits); }");
+    }
+    if uses(Op::Shuffle) {
+        text.line(SHUFFLE);
+    }
+    if uses(Op::Fence) {
+        text.line(
+            "// WGSL cannot spell a memory barrier alone: Raddle adds one here, in naga's IR.",
+        );
+        text.line(format!("fn {FENCE}() {{}}"));
+    }
+}
+
+pub(crate) fn builtin(builtin: Builtin, group_size: [u32; 3]) -> String {
+    let index = "thread.local_invocation_index";
+    let local = |axis: usize| {
+        let stride: u32 = group_size[..axis].iter().product();
+        match group_size[axis] {
+            1 => "0u".into(),
+            size if size == group_size.iter().product::<u32>() => index.into(),
+            size => format!("{index} / {stride}u % {size}u"),
+        }
+    };
+    let axis_in = |axes: [Builtin; 3]| axes.iter().position(|&axis| axis == builtin);
+    if let Some(axis) = axis_in(Builtin::GLOBAL) {
+        format!("thread.workgroup_id[{axis}] * {}u + {}", group_size[axis], local(axis))
+    } else if let Some(axis) = axis_in(Builtin::LOCAL) {
+        local(axis)
+    } else if let Some(axis) = axis_in(Builtin::GROUP) {
+        format!("thread.workgroup_id[{axis}]")
+    } else if let Some(axis) = axis_in(Builtin::GROUP_COUNT) {
+        format!("launch.groups[{axis}]")
+    } else if builtin == Builtin::Lane {
+        "thread.subgroup_invocation_id".into()
+    } else {
+        index.into()
+    }
+}
