@@ -1,0 +1,106 @@
+//! A wave's registers: each lane's value, and which of its bits are unwritten.
+
+use std::hash::{Hash, Hasher};
+
+use cranelift_entity::EntityRef;
+
+use crate::code::{Code, Compute, Reg};
+use crate::mask::{self, Mask};
+use crate::unwritten::Taint;
+
+pub struct Registers {
+    width: usize,
+    values: Vec<u64>,
+    /// For each register, the lanes whose entry in `taints` counts.
+    tainted: Vec<Mask>,
+    /// As tuples, which are allocated as untouched pages of zeros.
+    taints: Vec<(u64, u32)>,
+}
+
+impl Registers {
+    pub fn new(code: &Code, width: usize) -> Registers {
+        let mut registers = Registers {
+            width,
+            values: vec![0; code.registers * width],
+            tainted: vec![0; code.registers],
+            taints: vec![(0, 0); code.registers * width],
+        };
+        for (lanes, &bits) in registers.values.chunks_mut(width).zip(&code.constants) {
+            lanes.fill(bits);
+        }
+        (0..width).for_each(|lane| registers.set_taint(Reg::UNWRITTEN, lane, Taint::FRESH));
+        registers
+    }
+
+    fn at(&self, reg: Reg, lane: usize) -> usize {
+        reg.index() * self.width + lane
+    }
+
+    pub fn get(&self, reg: Reg, lane: usize) -> u64 {
+        self.values[self.at(reg, lane)]
+    }
+
+    pub fn set(&mut self, reg: Reg, lane: usize, value: u64) {
+        let at = self.at(reg, lane);
+        self.values[at] = value;
+    }
+
+    pub fn lanes(&self, reg: Reg) -> &[u64] {
+        &self.values[self.at(reg, 0)..][..self.width]
+    }
+
+    /// The lanes of an instruction's result, which count as written. No inactive lane can still
+    /// need them, since only moves carry a value out of its region.
+    pub fn define(&mut self, reg: Reg) -> &mut [u64] {
+        self.tainted[reg.index()] = 0;
+        let start = self.at(reg, 0);
+        &mut self.values[start..][..self.width]
+    }
+
+    pub fn tainted(&self, reg: Reg) -> Mask {
+        self.tainted[reg.index()]
+    }
+
+    pub fn taint(&self, reg: Reg, lane: usize) -> Taint {
+        let (bits, origin) = self.taints[self.at(reg, lane)];
+        if mask::has(self.tainted(reg), lane) { Taint { bits, origin } } else { Taint::NONE }
+    }
+
+    /// Marks bits of a lane that so far counts as written.
+    pub fn set_taint(&mut self, reg: Reg, lane: usize, taint: Taint) {
+        if taint.bits != 0 {
+            let at = self.at(reg, lane);
+            self.taints[at] = (taint.bits, taint.origin);
+            self.tainted[reg.index()] |= 1 << lane;
+        }
+    }
+
+    pub fn compute(&mut self, compute: &Compute, active: Mask) {
+        let (lanes, width) = (mask::extent(active), self.width);
+        let (below, result) = self.values.split_at_mut(compute.result.index() * width);
+        let args = compute.args.map(|arg| &below[arg.index() * width..][lanes.clone()]);
+        (compute.lanewise)(&mut result[lanes], args);
+        self.tainted[compute.result.index()] = 0;
+    }
+
+    pub fn copy(&mut self, from: Reg, to: Reg, active: Mask) {
+        let lanes = mask::extent(active);
+        if active >> lanes.start == mask::first(lanes.len()) {
+            let (start, end) = (self.at(from, lanes.start), self.at(from, lanes.end));
+            let destination = self.at(to, lanes.start);
+            self.values.copy_within(start..end, destination);
+        } else {
+            mask::lanes(active).for_each(|lane| self.set(to, lane, self.get(from, lane)));
+        }
+        self.tainted[to.index()] &= !active;
+        for lane in mask::lanes(self.tainted(from) & active) {
+            self.set_taint(to, lane, self.taint(from, lane));
+        }
+    }
+}
+
+impl Hash for Registers {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.values.hash(state);
+    }
+}
