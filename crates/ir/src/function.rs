@@ -138,6 +138,16 @@ impl Function {
         operands.filter_map(|&operand| self.as_global(operand)).collect()
     }
 
+    /// How many instructions have been made for it.
+    pub fn size(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The id that the next value will have. Values are numbered in the order of their making.
+    pub fn next_value(&self) -> Value {
+        self.values.next_key()
+    }
+
     pub fn values(&self) -> impl Iterator<Item = Value> + use<> {
         self.values.keys()
     }
@@ -155,16 +165,26 @@ impl Function {
         self.ty(value).scalar().expect("the value is a scalar or lanes")
     }
 
+    /// What a value that is known to be a pointer or a view points to.
+    pub fn pointee(&self, value: Value) -> &Type {
+        self.ty(value).target().expect("the value is a pointer or a view")
+    }
+
     pub fn def(&self, value: Value) -> &Def {
         &self.values[value].1
     }
 
     /// The instruction of which a value is a result.
-    pub fn producer(&self, value: Value) -> Option<&InstData> {
+    pub fn definer(&self, value: Value) -> Option<Inst> {
         match self.def(value) {
-            Def::Result(inst) => Some(&self[*inst]),
+            Def::Result(inst) => Some(*inst),
             _ => None,
         }
+    }
+
+    /// What [`Function::definer`] names.
+    pub fn producer(&self, value: Value) -> Option<&InstData> {
+        self.definer(value).map(|inst| &self[inst])
     }
 
     /// The operation and operands that made a value, in a form to match on.

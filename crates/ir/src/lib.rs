@@ -7,11 +7,13 @@
 
 mod builder;
 mod diagnostic;
+mod dynamic;
 pub mod eval;
 mod function;
 pub mod imp;
 pub mod interface;
 mod isa;
+pub mod log;
 mod module;
 mod op;
 mod rewriter;
@@ -23,12 +25,13 @@ mod verifier;
 
 pub use builder::Builder;
 pub use diagnostic::{Diagnostic, Severity, Style};
+pub use dynamic::{AnyValue, AnyValues, DynamicInterface, InterfaceId, TableId, WitnessTable};
 pub use function::{Const, Def, Function, Inlining, Inst, InstData, Label, Region, Value, Values};
 pub use isa::Isa;
 pub use module::{
     FuncId, Global, GlobalId, Kernel, Message, MessageId, MessageKind, Module, Stage, Storage,
 };
-pub use op::{Access, AtomicOp, Builtin, DeviceKind, Effect, Op};
+pub use op::{Access, AtomicOp, Builtin, DeviceKind, Effect, Op, Unrolling};
 pub use rewriter::{Rewrite, Rewriter, rewrite};
 pub use source::{Location, SourceFile, Sources, Span};
 pub use text::{ParseError, parse};

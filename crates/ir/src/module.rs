@@ -6,7 +6,9 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
 use crate::interface::{Number, buffer_id};
-use crate::{Function, Op, Space, Span, words};
+use crate::{
+    DynamicInterface, Function, InterfaceId, Op, Space, Span, TableId, Type, WitnessTable, words,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FuncId(u32);
@@ -130,6 +132,8 @@ pub struct Module {
     /// No pass removes or renumbers a global.
     pub globals: PrimaryMap<GlobalId, Global>,
     pub messages: PrimaryMap<MessageId, Message>,
+    pub interfaces: PrimaryMap<InterfaceId, DynamicInterface>,
+    pub tables: PrimaryMap<TableId, WitnessTable>,
     /// The slot of the buffer that takes messages: the first that no parameter has.
     pub log_slot: u32,
 }
@@ -146,6 +150,8 @@ impl Module {
             functions: PrimaryMap::new(),
             globals: PrimaryMap::new(),
             messages: PrimaryMap::new(),
+            interfaces: PrimaryMap::new(),
+            tables: PrimaryMap::new(),
             log_slot: 0,
         }
     }
@@ -158,22 +164,40 @@ impl Module {
         }
     }
 
-    /// The functions that the kernel reaches, each after all that it calls; so the kernel is last.
+    /// The tables of the types that a value of an interface can hold.
+    pub fn tables_of(
+        &self,
+        interface: InterfaceId,
+    ) -> impl Iterator<Item = (TableId, &WitnessTable)> {
+        self.tables.iter().filter(move |(_, table)| table.interface == interface)
+    }
+
+    /// The functions that the kernel reaches, each after all that it calls, with the kernel last.
+    /// The methods that a `dispatch` can reach are among them, but need not come before it.
     pub fn callees_first(&self) -> Vec<FuncId> {
         let mut order = Vec::new();
         let mut seen = SecondaryMap::<FuncId, bool>::new();
         let mut stack = vec![(self.kernel.function, false)];
-        while let Some((id, callees_done)) = stack.pop() {
+        let mut methods = Vec::new();
+        while let Some((id, callees_done)) = stack.pop().or_else(|| Some((methods.pop()?, false))) {
             if callees_done {
                 order.push(id);
             } else if !std::mem::replace(&mut seen[id], true) {
                 stack.push((id, true));
-                stack.extend(self.functions[id].ops().filter_map(|op| match op {
-                    Op::Call(callee) => Some((callee, false)),
-                    _ => None,
-                }));
+                let function = &self.functions[id];
+                for data in function.walk(function.body()).map(|inst| &function[inst]) {
+                    if let Op::Call(callee) = data.op {
+                        stack.push((callee, false));
+                    } else if let (Op::Dispatch(method), [value, ..]) = (data.op, &data.args[..])
+                        && let Type::Any(interface) = *function.ty(*value)
+                    {
+                        let tables = self.tables_of(interface);
+                        methods.extend(tables.flat_map(|(_, t)| t.methods.get(method as usize)));
+                    }
+                }
             }
         }
+        order.sort_by_key(|&id| id == self.kernel.function);
         order
     }
 }

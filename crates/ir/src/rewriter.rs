@@ -9,7 +9,7 @@ use std::ops::{Deref, DerefMut};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::{Builder, Function, Inst, Label, Region, Span, Type, Types, Value, Values};
+use crate::{Builder, Function, Inst, Label, Op, Region, Span, Type, Types, Value, Values};
 
 /// What a pass changes. Each method's default changes nothing.
 pub trait Rewrite: Sized {
@@ -93,6 +93,11 @@ impl<'a> Rewriter<'a> {
         parts[0]
     }
 
+    /// The first value that has been set for an old one.
+    pub fn peek(&self, old: Value) -> Option<Value> {
+        self.values[old].as_ref()?.first().copied()
+    }
+
     /// All the values that stand for some old ones, in order.
     pub fn get_all(&mut self, old: &[Value]) -> Values {
         old.iter().flat_map(|&value| self.parts(value)).collect()
@@ -143,10 +148,12 @@ impl<'a> Rewriter<'a> {
 
     /// Hands `pass` each instruction of an old region, for as long as the new code can be reached.
     pub fn walk(&mut self, pass: &mut impl Rewrite, region: Region) {
-        for &inst in self.old.insts(region) {
-            if self.has_ended() {
-                break;
-            }
+        self.old.insts(region).iter().for_each(|&inst| self.visit(pass, inst));
+    }
+
+    /// Hands `pass` one old instruction, if the new code can be reached.
+    pub fn visit(&mut self, pass: &mut impl Rewrite, inst: Inst) {
+        if !self.has_ended() {
             self.locate(inst);
             pass.inst(self, inst);
         }
@@ -182,6 +189,14 @@ impl<'a> Rewriter<'a> {
             }
         };
         self.distribute(pass, &data.results, &results);
+    }
+
+    /// Builds another operation, which has no label, on the same operands and with like results.
+    pub fn copy_as(&mut self, op: Op, inst: Inst) {
+        let (old, data) = (self.old, &self.old[inst]);
+        let args = self.get_all(&data.args);
+        let results = self.emit(op, &args, &old.types(&data.results));
+        self.set_all(&data.results, &results);
     }
 
     fn lowered_types(&self, pass: &impl Rewrite, old: &[Value]) -> Types {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::interface::MatrixOrder;
-use crate::words;
+use crate::{InterfaceId, words};
 
 words! {
     /// Integers have no sign: an operation says how it reads them.
@@ -96,12 +96,19 @@ pub struct Matrix {
 }
 
 /// A struct's fields, with the layout worked out once.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Struct {
     fields: Vec<(Type, u64)>,
     size: u64,
     align: u64,
     leaves: u64,
+}
+
+/// Leaves the fields out, so that hashing takes no longer for a deeply nested type.
+impl std::hash::Hash for Struct {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.fields.len(), self.size, self.align, self.leaves).hash(state);
+    }
 }
 
 /// Two types of the same structure are the same type.
@@ -120,6 +127,9 @@ pub enum Type {
     Array(Arc<Type>, u32),
     Matrix(Matrix),
     Struct(Arc<Struct>),
+    /// A value of any type that has a table for the interface. Its size here counts only the
+    /// header: [`crate::AnyValues`] has the real layout.
+    Any(InterfaceId),
 }
 
 pub type Types = SmallVec<[Type; 2]>;
@@ -207,6 +217,15 @@ impl Type {
         }
     }
 
+    /// How far each index of an `element` of an array or a matrix can count.
+    pub fn dimensions(&self) -> SmallVec<[u32; 2]> {
+        match self {
+            Type::Array(_, count) => [*count].into_iter().collect(),
+            Type::Matrix(matrix) => [matrix.rows.into(), matrix.columns.into()].into(),
+            _ => SmallVec::new(),
+        }
+    }
+
     /// An aggregate's member, and its offset in bytes.
     pub fn member(&self, index: u32) -> Option<(Type, u64)> {
         if index >= self.member_count()? {
@@ -235,6 +254,44 @@ impl Type {
         (0..).map_while(|index| Some(self.member(index)?.0))
     }
 
+    /// Whether the type, or a member at any depth, is of some kind.
+    pub fn contains(&self, wanted: &dyn Fn(&Type) -> bool) -> bool {
+        match self {
+            _ if wanted(self) => true,
+            Type::Array(element, _) => element.contains(wanted),
+            Type::Struct(layout) => {
+                // Looking at a repeated field once keeps this quick for structs of two of a kind.
+                let mut runs = layout.fields.chunk_by(|a, b| a.0 == b.0);
+                runs.any(|run| run[0].0.contains(wanted))
+            }
+            _ => false,
+        }
+    }
+
+    /// What is left once every aggregate within is taken apart, each with its offset in bytes.
+    pub fn leaf_layout(&self) -> Vec<(Type, u64)> {
+        fn collect(ty: Type, offset: u64, leaves: &mut Vec<(Type, u64)>) {
+            match ty.member_count() {
+                None => leaves.push((ty, offset)),
+                Some(_) if ty.leaves() == 0 => {}
+                Some(count) => (0..count)
+                    .filter_map(|index| ty.member(index))
+                    .for_each(|(member, at)| collect(member, offset + at, leaves)),
+            }
+        }
+        let mut leaves = Vec::new();
+        collect(self.clone(), 0, &mut leaves);
+        leaves
+    }
+
+    /// How many leaves come before an aggregate's member.
+    pub fn leaves_before(&self, index: u32) -> u64 {
+        match self {
+            Type::Array(element, _) => element.leaves() * u64::from(index),
+            _ => self.members().take(index as usize).map(|member| member.leaves()).sum(),
+        }
+    }
+
     /// How many values are left once every aggregate within is taken apart.
     pub fn leaves(&self) -> u64 {
         match self {
@@ -250,6 +307,7 @@ impl Type {
             Type::Scalar(scalar) => scalar.size(),
             Type::Lanes(scalar, lanes) => scalar.size() * u64::from(*lanes),
             Type::Memory(_) => 4,
+            Type::Any(_) => 16,
             Type::Pointer(_) | Type::View(_) => 24,
             Type::Array(element, count) => element.size().saturating_mul(u64::from(*count)),
             Type::Matrix(matrix) => matrix.element.size() * self.leaves(),
@@ -261,6 +319,7 @@ impl Type {
         match self {
             Type::Scalar(_) | Type::Lanes(..) | Type::Memory(_) => self.size(),
             Type::Pointer(_) | Type::View(_) => 8,
+            Type::Any(_) => 4,
             Type::Array(element, _) => element.align(),
             Type::Matrix(matrix) => matrix.element.size(),
             Type::Struct(layout) => layout.align,
@@ -275,6 +334,7 @@ impl fmt::Display for Type {
             Type::Lanes(scalar, lanes) => write!(out, "{scalar}x{lanes}"),
             Type::Memory(space) => write!(out, "mem<{space}>"),
             Type::Pointer(target) => write!(out, "ptr<{target}>"),
+            Type::Any(interface) => write!(out, "any<{}>", interface.as_u32()),
             Type::View(element) => write!(out, "view<{element}>"),
             Type::Array(element, count) => write!(out, "[{element}, {count}]"),
             Type::Matrix(Matrix { element, rows, columns, order }) => {

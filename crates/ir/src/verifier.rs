@@ -6,7 +6,7 @@
 //! - A region ends with an exit, and has no other.
 //! - A label is defined once. An exit lies inside the instruction that it leaves, and gives it
 //!   values of the right types. A `continue` ends the region of its own loop.
-//! - Calls and returns match their functions, and no function reaches itself.
+//! - Calls, dispatches and returns match their functions, and no chain of calls is a cycle.
 //! - Globals and messages exist, and read-only memory is not written.
 
 use std::fmt;
@@ -68,6 +68,11 @@ struct Verifier<'a> {
 
 fn require(condition: bool, problem: &'static str) -> Result<(), &'static str> {
     if condition { Ok(()) } else { Err(problem) }
+}
+
+fn fits(callee: &Function, args: &[Type], results: &[Type]) -> Result<(), &'static str> {
+    let params = callee.types(callee.params(callee.body()));
+    require(*args == params[..] && *results == callee.results[..], "does not fit its callee")
 }
 
 impl<'a> Verifier<'a> {
@@ -163,12 +168,27 @@ impl<'a> Verifier<'a> {
             Op::Return => require(args[..] == function.results[..], "gives the wrong results"),
             Op::Call(callee) => {
                 require(self.checked.contains(callee), "is recursive")?;
-                let callee = &module.functions[callee];
-                let params = callee.types(callee.params(callee.body()));
-                require(
-                    args == params && results[..] == callee.results[..],
-                    "does not fit its callee",
-                )
+                fits(&module.functions[callee], &args, &results)
+            }
+            Op::Pack(table) | Op::Unpack(table) | Op::Holds(table) => {
+                let table = module.tables.get(table).ok_or("names no table")?;
+                let (any, held) = (Type::Any(table.interface), table.ty.clone());
+                let (from, to) = match data.op {
+                    Op::Pack(_) => (held, any),
+                    Op::Unpack(_) => (any, held),
+                    _ => (any, Type::BOOL),
+                };
+                require(args[..] == [from] && results[..] == [to], "does not fit its table")
+            }
+            Op::Dispatch(method) => {
+                let [Type::Any(interface), rest @ ..] = &args[..] else {
+                    return Err("has no interface value");
+                };
+                module.tables_of(*interface).try_for_each(|(_, table)| {
+                    let callee = table.methods.get(method as usize).ok_or("names no method")?;
+                    let args = [std::slice::from_ref(&table.ty), rest].concat();
+                    fits(&module.functions[*callee], &args, &results)
+                })
             }
             Op::Print(message) | Op::Assert(message) => {
                 let message = module.messages.get(message).ok_or("names no message")?;

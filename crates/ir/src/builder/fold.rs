@@ -32,6 +32,12 @@ impl Builder {
                 };
                 Some(self.bits(ty.clone(), bits))
             }
+            // Whether it is fused depends on the target, so it folds here only if that is no matter.
+            (Op::MulAdd, &[a, b, c]) => {
+                let fused = self.evaluate(op, args, ty)?;
+                let product = self.evaluate(Op::FMul, &[a, b], ty)?;
+                self.evaluate(Op::FAdd, &[product, c], ty).filter(|&split| split == fused)
+            }
             (Op::InBounds, _) => {
                 self.evaluate(op, args, ty).filter(|&ok| self.as_bits(ok) == Some(1))
             }
@@ -42,7 +48,8 @@ impl Builder {
         }
     }
 
-    fn evaluate(&mut self, op: Op, args: &[Value], ty: &Type) -> Option<Value> {
+    /// The result of a scalar operation whose operands are all constants.
+    pub fn evaluate(&mut self, op: Op, args: &[Value], ty: &Type) -> Option<Value> {
         let (from, to) = (self.ty(args[0]).scalar()?, ty.scalar()?);
         let lane = |lane: u8| {
             let args = args.iter().map(|&arg| self.lane_bits(arg, lane.into()));

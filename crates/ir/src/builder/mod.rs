@@ -101,6 +101,16 @@ impl Builder {
         self.open.pop().expect("a region is open").region
     }
 
+    /// Moves what a closed region holds, short of its exit, to the end of the open one, and gives
+    /// that exit.
+    pub fn dissolve(&mut self, region: Region) -> InstData {
+        let mut insts = std::mem::take(&mut self.function.regions[region].insts);
+        let exit = insts.pop().expect("a region ends with an exit");
+        let open = self.open.last().expect("a region is open");
+        self.function.regions[open.region].insts.append(&mut insts);
+        self.function[exit].clone()
+    }
+
     /// Builds a region that has no parameters.
     pub fn region(&mut self, fill: impl FnOnce(&mut Builder)) -> Region {
         self.open(&[]);
@@ -258,6 +268,31 @@ impl Builder {
             std::cmp::Ordering::Equal => value,
             std::cmp::Ordering::Greater => self.typed(Op::Narrow, &[value], ty),
         }
+    }
+
+    /// The leaves of a value (see [`Type::leaf_layout`]).
+    pub fn take_apart(&mut self, value: Value) -> Values {
+        match self.ty(value).member_count() {
+            None => Values::from_slice(&[value]),
+            Some(_) if self.ty(value).leaves() == 0 => Values::new(),
+            Some(count) => (0..count)
+                .flat_map(|index| {
+                    let member = self.op(Op::Extract(index), &[value]);
+                    self.take_apart(member)
+                })
+                .collect(),
+        }
+    }
+
+    /// A value of a type, from as many leaves as it needs.
+    pub fn put_together(&mut self, ty: &Type, leaves: &mut dyn Iterator<Item = Value>) -> Value {
+        if ty.member_count().is_none() {
+            return leaves.next().expect("there is a value for each leaf");
+        } else if ty.leaves() == 0 {
+            return self.zero(ty.clone());
+        }
+        let members: Values = ty.members().map(|ty| self.put_together(&ty, leaves)).collect();
+        self.typed(Op::Construct, &members, ty.clone())
     }
 
     pub fn local(&mut self, ty: Type) -> Value {

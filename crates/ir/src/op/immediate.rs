@@ -1,6 +1,6 @@
 //! What an operation carries besides operands, and how the text form spells it.
 
-use crate::{FuncId, Label, MessageId, words};
+use crate::{FuncId, Label, MessageId, TableId, words};
 
 words! {
     pub enum Access {
@@ -79,6 +79,14 @@ words! {
     }
 }
 
+words! {
+    pub enum Unrolling {
+        /// Wherever the trip count is a constant, short of a great size.
+        Always "always",
+        Never "never",
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Spelling<'a> {
     Nothing,
@@ -112,6 +120,8 @@ immediates! {
     Label: Label, std::convert::identity, Some;
     FuncId: Function, std::convert::identity, Some;
     MessageId: Number, MessageId::as_u32, |n| (n < u32::MAX).then(|| MessageId::from_u32(n));
+    TableId: Number, TableId::as_u32, |n| (n < u32::MAX).then(|| TableId::from_u32(n));
+    Unrolling: Word, Unrolling::word, Unrolling::from_word;
     AtomicOp: Word, AtomicOp::word, AtomicOp::from_word;
     Builtin: Word, Builtin::word, Builtin::from_word;
     DeviceKind: Word, DeviceKind::word, DeviceKind::from_word;

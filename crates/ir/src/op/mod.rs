@@ -6,12 +6,12 @@ mod immediate;
 mod rule;
 
 pub(crate) use immediate::Spelling;
-pub use immediate::{Access, AtomicOp, Builtin, DeviceKind};
+pub use immediate::{Access, AtomicOp, Builtin, DeviceKind, Unrolling};
 pub(crate) use rule::Rule;
 
 use std::ops::RangeInclusive;
 
-use crate::{FuncId, Label, MessageId, Stage};
+use crate::{FuncId, Label, MessageId, Stage, TableId};
 use immediate::Immediate;
 
 /// What an instruction does besides giving results.
@@ -145,6 +145,17 @@ operations! {
     Construct "construct" Construct Pure High..Mid;
     Extract(u32) "extract" Extract Pure High..Mid;
 
+    /// A value of a table's type, as a value of its interface.
+    Pack(TableId) "pack" Control Pure High..High;
+    /// The reverse. If the interface value holds another type, the result is safe but meaningless.
+    Unpack(TableId) "unpack" Control Pure High..High;
+    /// Whether an interface value holds a table's type.
+    Holds(TableId) "holds" Control Pure High..High;
+    /// `id, data`: an interface value from the id of a table and the bytes of any plain value.
+    Assemble "assemble" Assemble Pure High..High;
+    /// `interface value, arguments…`: calls this method of the table that the value names.
+    Dispatch(u32) "dispatch" Control Encloses High..High;
+
     /// A pointer to a new, unwritten variable, which lasts to the end of the region.
     Local "local" Local Allocates High..Low;
     /// A pointer to the start of some memory, valid if that is big enough.
@@ -191,7 +202,7 @@ operations! {
     /// The bytes in some memory, as an `i32` or `i64`. No memory has none.
     Size "size" Size Pure Mid..Imp;
     /// `index, length`: as `ult`, but `check` reports a false result.
-    InBounds "in_bounds" IntCompare Reports Mid..Imp;
+    InBounds "in_bounds" IntCompare Reports High..Imp;
     /// The same memory, into or out of the generic space.
     SpaceCast "space_cast" SpaceCast Pure Mid..Low;
     /// See [`crate::Module::memory_id`].
@@ -238,6 +249,8 @@ operations! {
     Switch(Label) "switch" Control Encloses High..Low;
     /// `first values…` of its one region's parameters.
     Loop(Label) "loop" Control Encloses High..Low;
+    /// What the source asks for the loop whose region this starts.
+    Unroll(Unrolling) "unroll" Nullary Reports High..Mid;
     /// `count`: runs its region for each `i32` below that, side by side. A `barrier` inside waits
     /// for all of them. A `break` ends only the one that takes it.
     For(Label) "for" Control Encloses Low..Low;

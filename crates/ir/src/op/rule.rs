@@ -23,6 +23,7 @@ pub(crate) enum Rule {
 
     Construct,
     Extract,
+    Assemble,
     Local,
     Address,
     View,
@@ -57,7 +58,7 @@ pub(crate) enum Rule {
     Permute,
     MaskTest,
     MaskBits,
-    /// Depends on labels and functions, so the verifier has the rule.
+    /// Depends on labels, functions or tables, so the verifier has the rule.
     Control,
 }
 
@@ -210,6 +211,7 @@ impl Op {
             (Rule::Print, _, []) => args.iter().all(|arg| matches!(arg, Type::Scalar(_))),
             (Rule::Splat, [Type::Scalar(from)], [Type::Lanes(to, _)]) => from == to,
             (Rule::Local, [], [Type::Pointer(_)])
+            | (Rule::Assemble, [Type::Scalar(Scalar::I32), _], [Type::Any(_)])
             | (Rule::Address, [Type::Memory(_)], [Type::Pointer(_)])
             | (Rule::View, [Type::Memory(_)], [Type::View(_)])
             | (Rule::Cast, [Type::View(_)], [Type::View(_)])

@@ -10,8 +10,9 @@ use serde::de::DeserializeOwned;
 use crate::interface::MatrixOrder;
 use crate::op::Spelling;
 use crate::{
-    Builder, Const, FuncId, Function, Global, GlobalId, Inlining, Label, Matrix, Message, Module,
-    Op, Scalar, Space, Span, Stage, Storage, Type, Value, Values, eval,
+    Builder, Const, DynamicInterface, FuncId, Function, Global, GlobalId, Inlining, Label, Matrix,
+    Message, Module, Op, Scalar, Space, Span, Stage, Storage, Type, Value, Values, WitnessTable,
+    eval,
 };
 
 const MAX_NESTING: usize = 200;
@@ -168,6 +169,16 @@ impl<'a> Parser<'a> {
                     arguments.push(self.quoted()?);
                 }
                 self.module.messages.push(Message { kind, text, arguments, span: Span::NONE });
+            } else if self.eat("interface") {
+                let name = self.quoted()?;
+                let value_size = self.eat("size").then(|| self.number()).transpose()?;
+                self.module.interfaces.push(DynamicInterface {
+                    name,
+                    value_size,
+                    span: Span::NONE,
+                });
+            } else if self.eat("table") {
+                self.table()?;
             } else if self.eat("func") {
                 let function = self.function()?;
                 self.module.functions.push(function);
@@ -205,13 +216,32 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn table(&mut self) -> Parsed<()> {
+        let name = self.quoted()?;
+        let Type::Any(interface) = self.ty()? else { return Err(self.expected("an interface")) };
+        let (ty, id) = (self.ty()?, self.eat("id").then(|| self.number()).transpose()?);
+        let mut methods = Vec::new();
+        while self.peek().starts_with('@') {
+            methods.push(self.function_id()?);
+        }
+        self.module.tables.push(WitnessTable {
+            interface,
+            ty,
+            name,
+            span: Span::NONE,
+            id,
+            methods,
+        });
+        Ok(())
+    }
+
     fn ty(&mut self) -> Parsed<Type> {
         self.nested(|parser| {
             let start = parser.peek();
             let close = match start {
                 "(" => ")",
                 "[" => "]",
-                "mem" | "ptr" | "view" | "matrix" => ">",
+                "any" | "mem" | "ptr" | "view" | "matrix" => ">",
                 _ => return parser.take("a type", |_, word| Self::simple_type(word)),
             };
             parser.at += 1;
@@ -222,6 +252,9 @@ impl<'a> Parser<'a> {
                 "(" => Type::structure(parser.list(&[")"], Self::ty)?),
                 "[" => Type::array(parser.ty()?, parser.next_number()?),
                 "mem" => Type::Memory(parser.take("a space", |_, word| Space::from_word(word))?),
+                "any" => Type::Any(parser.take("an interface", |parser, word| {
+                    parser.module.interfaces.keys().nth(word.parse().ok()?)
+                })?),
                 "ptr" => Type::pointer(parser.ty()?),
                 "view" => Type::view(parser.ty()?),
                 _ => Type::Matrix(parser.matrix()?),

@@ -76,7 +76,23 @@ impl fmt::Display for Module {
                 .try_for_each(|ty| write!(out, " {}", serde_json::json!(ty)))?;
             writeln!(out)?;
         }
-        self.callees_first().into_iter().rev().try_for_each(|id| {
+        let reached = self.callees_first();
+        for interface in self.interfaces.values() {
+            write!(out, "interface {}", serde_json::json!(interface.name))?;
+            interface.value_size.iter().try_for_each(|size| write!(out, " size {size}"))?;
+            writeln!(out)?;
+        }
+        for table in self.tables.values() {
+            let (name, any) = (serde_json::json!(table.name), Type::Any(table.interface));
+            write!(out, "table {name} {any} {}", table.ty)?;
+            table.id.iter().try_for_each(|id| write!(out, " id {id}"))?;
+            table.methods.iter().try_for_each(|&id| write!(out, " @{}", names.functions[id]))?;
+            writeln!(out)?;
+        }
+        // A table names its methods even if nothing dispatches to them.
+        let unreached =
+            self.functions.keys().filter(|id| !self.tables.is_empty() && !reached.contains(id));
+        reached.iter().copied().rev().chain(unreached).try_for_each(|id| {
             let function = &self.functions[id];
             let mut printer = Printer::new(function, &names);
             write!(out, "\n{} ", printer.header(id))?;
