@@ -92,6 +92,8 @@ impl Graph {
 pub struct Tiling {
     /// In threads.
     pub tile: [u32; 3],
+    /// The columns and rows of threads that run together in vectors.
+    pub gang: [u32; 2],
     /// Roughly how many cycles a tile takes.
     pub cost: u64,
     /// Whether a tile may wait for an earlier one, so that they must start in increasing order.
@@ -105,8 +107,6 @@ pub struct Program {
     pub module: Module,
     /// Callees come first, so the kernel is last.
     pub graphs: Vec<Graph>,
-    /// Only on a CPU, where the kernel takes `x_begin, x_end, y, z` in tiles.
-    pub tiling: Option<Tiling>,
 }
 
 impl Program {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
+use crate::imp::Tiling;
 use crate::interface::{Number, buffer_id};
 use crate::{
     DynamicInterface, Function, InterfaceId, Op, Space, Span, TableId, Type, WitnessTable, words,
@@ -122,6 +123,8 @@ pub struct Kernel {
     pub group_size: [u32; 3],
     /// Threads to a wave, if the program asks for a size or a device has settled it.
     pub wave_size: Option<u32>,
+    /// Set once gangs are formed for a CPU. The function then takes `x_begin, x_end, y, z` in tiles.
+    pub tiling: Option<Tiling>,
 }
 
 #[derive(Clone, Debug)]
@@ -146,7 +149,12 @@ impl Module {
     pub fn new(stage: Stage) -> Module {
         Module {
             stage,
-            kernel: Kernel { function: FuncId(0), group_size: [1; 3], wave_size: None },
+            kernel: Kernel {
+                function: FuncId(0),
+                group_size: [1; 3],
+                wave_size: None,
+                tiling: None,
+            },
             functions: PrimaryMap::new(),
             globals: PrimaryMap::new(),
             messages: PrimaryMap::new(),

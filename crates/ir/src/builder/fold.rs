@@ -20,6 +20,7 @@ impl Builder {
                     _ => None,
                 }
             }
+            (Op::Usually, &[test]) => self.as_bits(test).map(|_| test),
             (Op::Splat, &[value]) => Some(self.bits(ty.clone(), self.as_bits(value)?)),
             (Op::Any | Op::All | Op::MaskBits, &[mask]) => {
                 let count = self.ty(mask).lanes()?;

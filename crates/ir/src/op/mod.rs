@@ -228,6 +228,8 @@ operations! {
     /// Sends a message if its operand is false and asserts are on. The thread carries on.
     Assert(MessageId) "assert" Assert Reports High..Low;
 
+    /// A `bool` as it is, with the hint that it is nearly always true.
+    Usually "usually" Hint Pure Low..Imp;
     /// A scalar in every lane.
     Splat "splat" Splat Pure Low..Imp;
     /// `lanes, index`: one lane, whose index is masked to their number.
@@ -257,8 +259,8 @@ operations! {
     /// `state, copy`: runs its region, in that copy of private memory, from the start if the state
     /// is 0, or from after the `suspend` of that number. Any other state is given straight back.
     Resume(Label) "resume" Control Encloses Low..Low;
-    /// Leaves the `resume` around it, which gives this number. No value from within outlives it.
-    Suspend(u32) "suspend" Nullary Synchronises Low..Low;
+    /// `constant`: leaves the `resume` around it, which gives that. No value within outlives it.
+    Suspend "suspend" Suspend Synchronises Low..Low;
     /// `results…`: leaves an enclosing instruction.
     Break(Label) "break" Control Exits High..Low;
     /// `next values…`: repeats a loop. It can stand only at the end of that loop's own region.

@@ -53,6 +53,8 @@ pub(crate) enum Rule {
     Nullary,
     Print,
     Assert,
+    Suspend,
+    Hint,
     Splat,
     Lane,
     Permute,
@@ -158,6 +160,7 @@ impl Op {
             (Rule::Flag, _, []) | (Rule::MaskTest, _, [Type::Lanes(Scalar::Bool, _)]) => {
                 Some(Type::BOOL)
             }
+            (Rule::Hint, _, [Type::Scalar(Scalar::Bool)]) => Some(Type::BOOL),
             (Rule::Ballot, _, [Type::Scalar(Scalar::Bool)]) => Some(Type::I32),
             (Rule::MaskBits, _, [Type::Lanes(Scalar::Bool, _)]) => Some(Type::I32),
             (Rule::Shuffle, _, [value, Type::Scalar(Scalar::I32)]) => Some((*value).clone()),
@@ -220,6 +223,7 @@ impl Op {
             | (Rule::Clear, [Type::Memory(Space::Private | Space::Shared)], [])
             | (Rule::MemoryOf, [Type::Scalar(Scalar::I32)], [Type::Memory(_)])
             | (Rule::Assert, [Type::Scalar(Scalar::Bool)], [])
+            | (Rule::Suspend, [Type::Scalar(Scalar::I32)], [])
             | (Rule::Nullary, [], [])
             | (Rule::Control, ..) => true,
             (_, _, [result]) => self.result_type(args).as_ref() == Some(result),

@@ -7,6 +7,7 @@ use logos::Logos;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
+use crate::imp::Tiling;
 use crate::interface::MatrixOrder;
 use crate::op::Spelling;
 use crate::{
@@ -161,6 +162,7 @@ impl<'a> Parser<'a> {
                 self.module.kernel.group_size = [self.number()?, self.number()?, self.number()?];
                 self.module.kernel.wave_size =
                     self.eat("wave").then(|| self.number()).transpose()?;
+                self.module.kernel.tiling = self.eat("tile").then(|| self.tiling()).transpose()?;
             } else if self.eat("global") {
                 self.global()?;
             } else if self.eat("message") {
@@ -188,6 +190,13 @@ impl<'a> Parser<'a> {
                 return Err(self.expected("a declaration"));
             }
         }
+    }
+
+    fn tiling(&mut self) -> Parsed<Tiling> {
+        let tile = [self.number()?, self.number()?, self.number()?];
+        self.expect("gang")?;
+        let gang = [self.number()?, self.number()?];
+        Ok(Tiling { tile, gang, cost: 1, in_order: false, private_copies: 1 })
     }
 
     fn global(&mut self) -> Parsed<()> {

@@ -5,6 +5,7 @@ use std::fmt::{self, Formatter};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::imp::Tiling;
 use crate::op::Spelling;
 use crate::{
     Const, FuncId, Function, GlobalId, Inlining, Inst, Label, Module, Region, Scalar, Storage,
@@ -54,6 +55,9 @@ impl fmt::Display for Module {
         write!(out, "kernel @{} group {x} {y} {z}", names.functions[self.kernel.function])?;
         if let Some(size) = self.kernel.wave_size {
             write!(out, " wave {size}")?;
+        }
+        if let Some(Tiling { tile: [x, y, z], gang: [columns, rows], .. }) = self.kernel.tiling {
+            write!(out, " tile {x} {y} {z} gang {columns} {rows}")?;
         }
         writeln!(out)?;
         for (id, global) in &self.globals {

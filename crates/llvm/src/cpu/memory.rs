@@ -70,7 +70,7 @@ impl Memory {
                 }
             }
         }
-        let copies = program.tiling.map_or(1, |tiling| tiling.private_copies);
+        let copies = module.kernel.tiling.map_or(1, |tiling| tiling.private_copies);
         let scratch_bytes = shared_bytes + private_bytes * u64::from(copies);
         Memory { offsets, shared_bytes, private_bytes, scratch_bytes, buffers: SecondaryMap::new() }
     }

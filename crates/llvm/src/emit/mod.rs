@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 use raddle_ir::imp::{Block, Exit, Graph, Program};
 use raddle_ir::{Const, FuncId, Function, InstData, Module, Op, Scalar, Type, Value};
 
-use writer::{Element, Ty, Val, Writer, commas};
+use writer::{Element, LIKELY, Ty, Val, Writer, commas};
 
 /// What differs between processors.
 pub(crate) trait Machine {
@@ -166,7 +166,7 @@ impl Emitter<'_> {
                 args.extend(self.values(&inst.args));
                 self.call(callee, &args)
             }
-            Op::MemoryId => self.values(&inst.args),
+            Op::MemoryId | Op::Usually => self.values(&inst.args),
             _ => machine.inst(self, inst).unwrap_or_else(|| vec![arithmetic::emit(self, inst)]),
         };
         for (&result, value) in inst.results.iter().zip(results) {
@@ -194,7 +194,10 @@ impl Emitter<'_> {
         let line = match exit {
             Exit::Jump(target, _) => format!("br label %{target}"),
             Exit::Branch { condition, then, otherwise } => {
-                format!("br {}, label %{then}, label %{otherwise}", self.value(*condition))
+                let is_usual =
+                    matches!(self.function.expression(*condition), Some((Op::Usually, _)));
+                let hint = if is_usual { LIKELY } else { "" };
+                format!("br {}, label %{then}, label %{otherwise}{hint}", self.value(*condition))
             }
             Exit::Switch { selector, cases, default } => {
                 let selector = self.value(*selector);
