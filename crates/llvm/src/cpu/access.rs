@@ -3,15 +3,15 @@
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
 
 use super::memory::{MAX_RUN_BYTES, zeros};
-use super::{atomics, lanes};
+use super::{atomics, gather, lanes};
 use crate::emit::Emitter;
 use crate::emit::writer::{LIKELY, Ty, Val, Writer};
 
 /// The operands that say where an access goes.
-struct Place {
-    base: Val,
-    index: Val,
-    guard: Val,
+pub(super) struct Place {
+    pub base: Val,
+    pub index: Val,
+    pub guard: Val,
 }
 
 /// Writes a `read`, `write` or `update` of the memory at `base`.
@@ -51,7 +51,7 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
         }
         (Op::Read(_), _, None) => vec![place.read_consecutive(out, isa, ty)],
         (_, _, None) => place.write_consecutive(out, isa, &values[0]),
-        (Op::Read(_), ..) => place.gather(out, isa, ty, run),
+        (Op::Read(_), ..) => gather::gather(out, isa, &place, ty, run as u32),
         _ => place.scatter(out, isa, &values),
     }
 }
@@ -162,42 +162,10 @@ impl Place {
         })
     }
 
-    fn addresses(&self, out: &mut Writer, ty: Ty, position: u64) -> Val {
-        let base = out.offset(&self.base, ty, &Ty::I32.constant(position));
-        out.offset(&base, ty, &self.index)
-    }
-
-    fn gather(&self, out: &mut Writer, isa: Isa, ty: Ty, run: u64) -> Vec<Val> {
-        if isa.masks_memory() && ty.bits() >= 32 && ty.count() >= 8 {
-            let gather = |position| {
-                let addresses = self.addresses(out, ty, position);
-                let name = format!("llvm.masked.gather.{}.{}", ty.suffix(), addresses.ty.suffix());
-                out.call(ty, &name, &[&addresses, &alignment(ty), &self.guard, &ty.constant(0)])
-            };
-            return (0..run).map(gather).collect();
-        }
-        // Idle lanes read the start of the memory, which is there if any lane is not idle.
-        let any = lanes::any(out, &self.guard);
-        let base = out.select(&any, &self.base, &zeros());
-        let index = out.select(&self.guard, &self.index, &self.index.ty.constant(0));
-        let mut results = vec![ty.poison(); run as usize];
-        for lane in 0..ty.count() {
-            let index = out.extract(&index, &Ty::I32.constant(lane.into()));
-            let index = out.cast("zext", &index, Ty::I64);
-            let start = out.offset(&base, ty, &index);
-            for (result, value) in
-                results.iter_mut().zip(read_run(out, ty.scalar(), &start, run, Writer::load))
-            {
-                *result = out.insert(result, &value, lane);
-            }
-        }
-        results.iter().map(|result| out.select(&self.guard, result, &ty.constant(0))).collect()
-    }
-
     fn scatter(&self, out: &mut Writer, isa: Isa, values: &[Val]) -> Vec<Val> {
         match values {
             [value] if isa == Isa::Avx512 && value.ty.bits() >= 32 && value.ty.count() >= 8 => {
-                let addresses = self.addresses(out, value.ty, 0);
+                let addresses = out.offset(&self.base, value.ty, &self.index);
                 let name =
                     format!("llvm.masked.scatter.{}.{}", value.ty.suffix(), addresses.ty.suffix());
                 out.call_void(&name, &[value, &addresses, &alignment(value.ty), &self.guard]);
@@ -209,6 +177,6 @@ impl Place {
 }
 
 /// The operand that masked intrinsics took before LLVM 22, whose parser still accepts it.
-fn alignment(ty: Ty) -> Val {
+pub(super) fn alignment(ty: Ty) -> Val {
     Ty::I32.constant(ty.bytes().into())
 }

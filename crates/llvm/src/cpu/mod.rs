@@ -6,6 +6,7 @@
 
 mod access;
 mod atomics;
+mod gather;
 mod lanes;
 mod memory;
 mod model;
