@@ -172,6 +172,15 @@ impl Module {
         }
     }
 
+    /// How much of the uniform block the globals cover.
+    pub fn uniform_bytes(&self) -> u64 {
+        let ends = self.globals.values().map(|global| match global.storage {
+            Storage::Uniform { offset, size } => offset + size,
+            _ => 0,
+        });
+        ends.max().unwrap_or(0)
+    }
+
     /// The tables of the types that a value of an interface can hold.
     pub fn tables_of(
         &self,

@@ -7,9 +7,11 @@ mod cpu;
 mod emit;
 mod library;
 mod locate;
+mod nvptx;
 
 pub use cpu::{Cpu, CpuCode, KERNEL_SYMBOL, emit_cpu};
 pub use library::Llvm;
+pub use nvptx::{CudaCode, emit_cuda};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

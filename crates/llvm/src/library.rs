@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use crate::locate::{OLDEST_VERSION, candidates};
-use crate::{Cpu, Error};
+use crate::{Cpu, Error, nvptx};
 
 type Ref = *mut c_void;
 type Text = *const c_char;
@@ -155,6 +155,11 @@ impl Llvm {
 
     pub fn assembly(&self, text: &str, cpu: &Cpu) -> Result<String, Error> {
         let bytes = self.compile(text, &cpu.settings(), Output::Assembly)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub fn ptx(&self, text: &str) -> Result<String, Error> {
+        let bytes = self.compile(text, &nvptx::SETTINGS, Output::Assembly)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 

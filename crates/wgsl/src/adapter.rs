@@ -43,7 +43,8 @@ impl Adapter {
             let message = format!("this group has {threads} threads; the adapter allows {most}");
             return Err(Diagnostic::error(kernel, message));
         }
-        let needs: [(bool, fn(&Function, &InstData) -> bool, &str); 4] = [
+        type Test = fn(&Function, &InstData) -> bool;
+        let needs: [(bool, Test, &str); 4] = [
             (self.float64 && self.int64, |f, inst| has(f, inst, Scalar::F64), "`double`"),
             (self.atomic64 && self.int64, is_wide_atomic, "64-bit atomics"),
             (self.int64, |f, inst| has(f, inst, Scalar::I64), "64-bit integers"),

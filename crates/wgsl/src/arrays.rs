@@ -85,13 +85,9 @@ fn bindings(module: &Module, adapter: &Adapter, packing: Packing) -> Buffers {
 
 impl Arrays {
     pub(crate) fn plan(module: &Module, adapter: &Adapter, packing: Packing) -> Arrays {
-        let uniform_ends = module.globals.values().map(|global| match global.storage {
-            Storage::Uniform { offset, size } => offset + size,
-            _ => 0,
-        });
         let mut plan = Arrays {
             arrays: BTreeMap::new(),
-            uniform_rows: uniform_ends.max().unwrap_or(0).div_ceil(ROW).max(1) as u32,
+            uniform_rows: module.uniform_bytes().div_ceil(ROW).max(1) as u32,
             buffers: bindings(module, adapter, packing),
         };
         if plan.buffers == Buffers::Pooled {

@@ -1,7 +1,4 @@
 //! The entry point, which tells a thread where it is, and the few helper functions.
-//!
-//! Every group is declared as one row of threads. Adapters limit a group's depth more than its
-//! size, and only a row is sure to be cut into waves in order.
 
 use raddle_ir::{Builtin, Module, Op, Scalar};
 
@@ -60,28 +57,17 @@ pub(crate) fn write(module: &Module, text: &mut Text) {
     }
 }
 
-pub(crate) fn builtin(builtin: Builtin, group_size: [u32; 3]) -> String {
-    let index = "thread.local_invocation_index";
-    let local = |axis: usize| {
-        let stride: u32 = group_size[..axis].iter().product();
-        match group_size[axis] {
-            1 => "0u".into(),
-            size if size == group_size.iter().product::<u32>() => index.into(),
-            size => format!("{index} / {stride}u % {size}u"),
-        }
-    };
-    let axis_in = |axes: [Builtin; 3]| axes.iter().position(|&axis| axis == builtin);
-    if let Some(axis) = axis_in(Builtin::GLOBAL) {
-        format!("thread.workgroup_id[{axis}] * {}u + {}", group_size[axis], local(axis))
-    } else if let Some(axis) = axis_in(Builtin::LOCAL) {
-        local(axis)
-    } else if let Some(axis) = axis_in(Builtin::GROUP) {
-        format!("thread.workgroup_id[{axis}]")
-    } else if let Some(axis) = axis_in(Builtin::GROUP_COUNT) {
-        format!("launch.groups[{axis}]")
-    } else if builtin == Builtin::Lane {
-        "thread.subgroup_invocation_id".into()
-    } else {
-        index.into()
+/// The passes have worked out the other ids from these.
+pub(crate) fn builtin(builtin: Builtin) -> &'static str {
+    match builtin {
+        Builtin::GroupX => "thread.workgroup_id.x",
+        Builtin::GroupY => "thread.workgroup_id.y",
+        Builtin::GroupZ => "thread.workgroup_id.z",
+        Builtin::GroupCountX => "launch.groups.x",
+        Builtin::GroupCountY => "launch.groups.y",
+        Builtin::GroupCountZ => "launch.groups.z",
+        Builtin::LocalIndex => "thread.local_invocation_index",
+        Builtin::Lane => "thread.subgroup_invocation_id",
+        _ => unreachable!("the passes leave no `{builtin}` for wgpu"),
     }
 }

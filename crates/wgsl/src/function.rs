@@ -256,7 +256,7 @@ impl<'a> Writer<'a> {
                     None => format!("{}({})", type_name(to), buffer_fact(&args[0], 'x')),
                 }
             }
-            Op::Thread(builtin) => entry::builtin(builtin, self.module.kernel.group_size),
+            Op::Thread(builtin) => entry::builtin(builtin).into(),
             Op::WaveSize => "thread.subgroup_size".into(),
             Op::Ballot(word @ 0..4) => format!("subgroupBallot({})[{word}]", args[0]),
             Op::Ballot(_) => "0u".into(),

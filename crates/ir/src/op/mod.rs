@@ -219,6 +219,10 @@ operations! {
     Ballot(u32) "ballot" Ballot Convergent High..Imp;
     /// `value, lane`: that lane's value, of any type, or zero if the wave has no such active lane.
     Shuffle "shuffle" Shuffle Convergent High..Imp;
+    /// `members, condition`: as `ballot.0`, where `members` is the set of the active lanes.
+    BallotAmong "ballot_among" Among Convergent Low..Imp;
+    /// `members, value, lane`: as `shuffle` of an `i32`, but gives anything for no active lane.
+    ShuffleAmong "shuffle_among" Among Convergent Low..Imp;
     /// Waits for the group's threads that have not returned. It is also a `fence`.
     Barrier "barrier" Nullary Synchronises High..Imp;
     /// Orders this thread's accesses to memory, as other threads see them.

@@ -50,6 +50,7 @@ pub(crate) enum Rule {
     Flag,
     Ballot,
     Shuffle,
+    Among,
     Nullary,
     Print,
     Assert,
@@ -164,6 +165,8 @@ impl Op {
             (Rule::Ballot, _, [Type::Scalar(Scalar::Bool)]) => Some(Type::I32),
             (Rule::MaskBits, _, [Type::Lanes(Scalar::Bool, _)]) => Some(Type::I32),
             (Rule::Shuffle, _, [value, Type::Scalar(Scalar::I32)]) => Some((*value).clone()),
+            (_, Op::BallotAmong, _) => when(args == [&Type::I32, &Type::BOOL], &Type::I32),
+            (_, Op::ShuffleAmong, _) => when(args == [&Type::I32; 3], &Type::I32),
             (Rule::Lane, _, [Type::Lanes(scalar, _), Type::Scalar(Scalar::I32)]) => {
                 Some(Type::Scalar(*scalar))
             }

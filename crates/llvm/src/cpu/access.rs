@@ -3,9 +3,9 @@
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
 
 use super::memory::{MAX_RUN_BYTES, zeros};
-use super::{atomics, gather, lanes};
-use crate::emit::Emitter;
+use super::{gather, lanes};
 use crate::emit::writer::{LIKELY, Ty, Val, Writer};
+use crate::emit::{Emitter, atomics};
 
 /// The operands that say where an access goes.
 pub(super) struct Place {

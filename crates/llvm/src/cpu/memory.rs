@@ -5,6 +5,7 @@ use raddle_ir::imp::Program;
 use raddle_ir::{GlobalId, Module, Space, Storage, Value};
 
 use crate::emit::Emitter;
+use crate::emit::layout::Layout;
 use crate::emit::writer::{Ty, Val, Writer};
 
 const LINE: u64 = 64;
@@ -18,10 +19,7 @@ pub(super) fn zeros() -> Val {
 }
 
 pub(super) struct Memory {
-    /// For each global in use: where it starts in shared memory or in a copy of private memory.
-    offsets: SecondaryMap<GlobalId, Option<u64>>,
-    shared_bytes: u64,
-    private_bytes: u64,
+    layout: Layout,
     pub scratch_bytes: u64,
     /// The address and size of each buffer that the function being written names.
     buffers: SecondaryMap<GlobalId, Option<(Val, Val)>>,
@@ -54,39 +52,15 @@ fn table_entry(out: &mut Writer, entry: &Val) -> (Val, Val) {
 
 impl Memory {
     pub fn lay_out(program: &Program) -> Memory {
-        let module = &program.module;
-        let mut offsets = SecondaryMap::<GlobalId, Option<u64>>::new();
-        let (mut shared_bytes, mut private_bytes) = (0, 0);
-        for graph in &program.graphs {
-            for global in module.functions[graph.function].globals() {
-                let (total, size) = match module.globals[global].storage {
-                    Storage::Shared { size } => (&mut shared_bytes, size),
-                    Storage::Private { size } => (&mut private_bytes, size),
-                    _ => (&mut 0, 0),
-                };
-                if offsets[global].is_none() {
-                    offsets[global] = Some(*total);
-                    *total += size.next_multiple_of(LINE);
-                }
-            }
-        }
-        let copies = module.kernel.tiling.map_or(1, |tiling| tiling.private_copies);
-        let scratch_bytes = shared_bytes + private_bytes * u64::from(copies);
-        Memory { offsets, shared_bytes, private_bytes, scratch_bytes, buffers: SecondaryMap::new() }
+        let layout = Layout::of(program, LINE);
+        let copies = program.module.kernel.tiling.map_or(1, |tiling| tiling.private_copies);
+        let scratch_bytes = layout.shared_bytes + layout.private_bytes * u64::from(copies);
+        Memory { layout, scratch_bytes, buffers: SecondaryMap::new() }
     }
 
     pub fn constants(&self, module: &Module) -> String {
-        let define = |name: &str, size: usize, data: &str| {
-            format!("{name} = private constant [{size} x i8] {data}, align {LINE}\n")
-        };
-        let mut text = define(&zeros().name, MAX_RUN_BYTES as usize, "zeroinitializer");
-        for (id, global) in module.globals.iter().filter(|(id, _)| self.offsets[*id].is_some()) {
-            if let Storage::Constant(bytes) = &global.storage {
-                let escaped: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
-                text += &define(&format!("@{id}"), bytes.len(), &format!("c\"{escaped}\""));
-            }
-        }
-        text
+        let zeros = format!("[{MAX_RUN_BYTES} x i8] zeroinitializer, align {LINE}");
+        format!("@zeros = private constant {zeros}\n{}", self.layout.constants(module, 0))
     }
 
     pub fn find_buffers(&mut self, emitter: &mut Emitter<'_>) {
@@ -120,10 +94,11 @@ impl Memory {
         if emitter.graph.function != emitter.module.kernel.function {
             return pointer("%private");
         }
-        let first = bytes_past(emitter.out, &pointer("%scratch"), self.shared_bytes);
+        let first = bytes_past(emitter.out, &pointer("%scratch"), self.layout.shared_bytes);
         let Some(copy) = emitter.graph.private_copy else { return first };
         let copy = emitter.out.cast("zext", &emitter.value(copy), Ty::I64);
-        let skipped = emitter.out.binary("mul", &copy, &Ty::I64.constant(self.private_bytes));
+        let skipped =
+            emitter.out.binary("mul", &copy, &Ty::I64.constant(self.layout.private_bytes));
         emitter.out.offset(&first, Ty::I8, &skipped)
     }
 
@@ -131,7 +106,7 @@ impl Memory {
         let Some(id) = emitter.function.as_global(memory) else {
             return self.buffer(emitter, memory).0;
         };
-        let offset = self.offsets[id].unwrap_or(0);
+        let offset = self.layout.offset(id);
         match emitter.module.globals[id].storage {
             Storage::Buffer { .. } => self.buffer(emitter, memory).0,
             Storage::Uniform { offset, .. } => {

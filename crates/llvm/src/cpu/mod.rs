@@ -5,7 +5,6 @@
 //! number of slots. Shared and private memory lie in the worker's `scratch`.
 
 mod access;
-mod atomics;
 mod gather;
 mod lanes;
 mod memory;

@@ -1,6 +1,8 @@
 //! Writes Imp as LLVM's text IR: functions, blocks, calls and arithmetic. A [`Machine`] does the rest.
 
 pub(crate) mod arithmetic;
+pub(crate) mod atomics;
+pub(crate) mod layout;
 pub(crate) mod writer;
 
 use std::fmt::Write;

@@ -2,14 +2,14 @@
 
 use raddle_ir::{AtomicOp, Op};
 
-use crate::emit::arithmetic::min_or_max;
-use crate::emit::writer::{Ty, Val, Writer};
+use super::arithmetic::min_or_max;
+use super::writer::{Ty, Val, Writer};
 
-pub(super) fn load(out: &mut Writer, ty: Ty, address: &Val) -> Val {
+pub(crate) fn load(out: &mut Writer, ty: Ty, address: &Val) -> Val {
     out.assign(ty, format_args!("load atomic {ty}, {address} acquire, align {}", ty.bytes()))
 }
 
-pub(super) fn store(out: &mut Writer, value: &Val, address: &Val) {
+pub(crate) fn store(out: &mut Writer, value: &Val, address: &Val) {
     out.line(format_args!("store atomic {value}, {address} release, align {}", value.ty.bytes()));
 }
 
@@ -33,14 +33,14 @@ fn combine(out: &mut Writer, op: AtomicOp, old: &Val, operands: &[Val]) -> Val {
 }
 
 /// An update of memory that no other worker uses.
-pub(super) fn update_alone(out: &mut Writer, op: AtomicOp, address: &Val, operands: &[Val]) -> Val {
+pub(crate) fn update_alone(out: &mut Writer, op: AtomicOp, address: &Val, operands: &[Val]) -> Val {
     let old = out.load(operands[0].ty, address);
     let new = combine(out, op, &old, operands);
     out.store(&new, address);
     old
 }
 
-pub(super) fn update(out: &mut Writer, op: AtomicOp, address: &Val, operands: &[Val]) -> Val {
+pub(crate) fn update(out: &mut Writer, op: AtomicOp, address: &Val, operands: &[Val]) -> Val {
     let (operand, ty) = (&operands[0], operands[0].ty);
     let name = match op {
         AtomicOp::CompareExchange => {
