@@ -74,6 +74,8 @@ pub enum Step {
         to: Reg,
     },
     Thread(Builtin, Reg),
+    /// Runs a wave operation once it is seen that these are the active lanes.
+    Among(Reg, Box<Step>),
     Ballot {
         word: u32,
         test: Reg,

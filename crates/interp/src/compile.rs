@@ -366,6 +366,12 @@ impl<'a> Compiler<'a> {
             Op::Thread(builtin) => Step::Thread(builtin, result),
             Op::Ballot(word) => Step::Ballot { word, test: arg(0), result },
             Op::Shuffle => Step::Shuffle { value: arg(0), lane: arg(1), result },
+            Op::BallotAmong => {
+                Step::Among(arg(0), Box::new(Step::Ballot { word: 0, test: arg(1), result }))
+            }
+            Op::ShuffleAmong => {
+                Step::Among(arg(0), Box::new(Step::Shuffle { value: arg(1), lane: arg(2), result }))
+            }
             Op::Read(access) => Step::Read(place(access, inst.results[0])?, results.into()),
             Op::Write(access) => Step::Write(place(access, inst.args[3])?, args[3..].into()),
             Op::Update(op) => {

@@ -100,6 +100,20 @@ impl Wave {
         }
     }
 
+    fn among(
+        &mut self,
+        members: Reg,
+        step: &Step,
+        site: Site,
+        machine: &mut Machine<'_>,
+    ) -> Result<Option<Pause>, Diagnostic> {
+        let right = mask::of(self.registers.lanes(members), |set| Mask::from(set) == self.active);
+        if right & self.active != self.active {
+            return Err(machine.miscompiled(site, "a wave operation names the wrong lanes"));
+        }
+        self.step(step, site, machine)
+    }
+
     #[inline]
     fn step(
         &mut self,
@@ -114,6 +128,7 @@ impl Wave {
             Step::Thread(builtin, result) => {
                 machine.threads.query(builtin, self.first, self.registers.define(result));
             }
+            Step::Among(members, ref step) => return self.among(members, step, site, machine),
             Step::Ballot { word, test, result } => {
                 self.depend_on(&[test], self.active, site, machine);
                 let set = mask::of(self.registers.lanes(test), |bit| bit != 0) & self.active;
