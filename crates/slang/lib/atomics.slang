@@ -182,3 +182,14 @@ T __atomic_exchange<T>(__ref T place, T value, MemoryOrder order = MemoryOrder.R
     __release(order);
     return __acquired(__atomicExchange(place, value), order);
 }
+
+// As with any variable, these give the new value, apart from the postfix ones.
+T operator+=<T : IArithmeticAtomicable>(__ref Atomic<T> place, T value) { return place.add(value) + value; }
+T operator-=<T : IArithmeticAtomicable>(__ref Atomic<T> place, T value) { return place.sub(value) - value; }
+T operator&=<T : IBitAtomicable>(__ref Atomic<T> place, T value) { return place.and(value) & value; }
+T operator|=<T : IBitAtomicable>(__ref Atomic<T> place, T value) { return place.or(value) | value; }
+T operator^=<T : IBitAtomicable>(__ref Atomic<T> place, T value) { return place.xor(value) ^ value; }
+__prefix T operator++<T : IBitAtomicable>(__ref Atomic<T> place) { return place.increment() + T(1); }
+__prefix T operator--<T : IBitAtomicable>(__ref Atomic<T> place) { return place.decrement() - T(1); }
+__postfix T operator++<T : IBitAtomicable>(__ref Atomic<T> place) { return place.increment(); }
+__postfix T operator--<T : IBitAtomicable>(__ref Atomic<T> place) { return place.decrement(); }
