@@ -113,6 +113,20 @@ pub enum BufferKind {
     ByteAddress,
     /// One `uint`, which starts at zero unless it is bound.
     Counter,
+    /// An array value, with its last axis fastest. Its sizes are as many `u64`s in the uniform
+    /// block, from this offset on.
+    Array {
+        rank: u8,
+        sizes: u64,
+    },
+}
+
+/// Something that host code gives back. A plain value has rank 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    pub name: String,
+    pub element: DataType,
+    pub rank: u8,
 }
 
 /// Every parameter that a program declares, whether or not its entry point reaches it.
@@ -123,6 +137,7 @@ pub struct Interface {
     pub uniform_size: u64,
     /// How many slots of the buffer table are taken.
     pub slots: u32,
+    pub outputs: Vec<Output>,
 }
 
 /// A pointer as an integer holds its byte offset in this many low bits, and its memory's id above.

@@ -5,6 +5,7 @@
 //! an instruction can be. Functions are never edited: a [`Builder`] makes one, and a pass makes a
 //! new one from an old one with the [`Rewriter`].
 
+mod arrays;
 mod builder;
 mod diagnostic;
 mod dynamic;
@@ -23,15 +24,16 @@ mod types;
 mod uses;
 mod verifier;
 
+pub use arrays::{ArrayLoop, NdArray};
 pub use builder::Builder;
 pub use diagnostic::{Diagnostic, Severity, Style};
 pub use dynamic::{AnyValue, AnyValues, DynamicInterface, InterfaceId, TableId, WitnessTable};
 pub use function::{Const, Def, Function, Inlining, Inst, InstData, Label, Region, Value, Values};
 pub use isa::Isa;
 pub use module::{
-    FuncId, Global, GlobalId, Kernel, Message, MessageId, MessageKind, Module, Stage, Storage,
+    FuncId, Global, GlobalId, Host, Kernel, Message, MessageId, MessageKind, Module, Stage, Storage,
 };
-pub use op::{Access, AtomicOp, Builtin, DeviceKind, Effect, Op, Unrolling};
+pub use op::{Access, AtomicOp, Builtin, DeviceKind, Effect, Op, Regrouping, Team, Unrolling};
 pub use rewriter::{Rewrite, Rewriter, rewrite};
 pub use source::{Location, SourceFile, Sources, Span};
 pub use text::{ParseError, parse};

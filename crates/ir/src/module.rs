@@ -104,6 +104,11 @@ pub enum MessageKind {
     /// The text is a format, as in C's `printf`.
     Print,
     FailedAssert,
+    /// A format, as for `Print`, that says why the program cannot go on. Host code stops at once,
+    /// or at the end of the launch that sent it.
+    Failure,
+    /// As `Failure`: a size needs more than 31 bits, so the program must be compiled wide.
+    TooWide,
     MisalignedView,
 }
 
@@ -127,10 +132,19 @@ pub struct Kernel {
     pub tiling: Option<Tiling>,
 }
 
+/// What a module has if its entry point is host code, which runs once and launches kernels.
+#[derive(Clone, Debug, Default)]
+pub struct Host {
+    /// What each `launch` names. Such a kernel's uniform block is the launch's scalars, in eight
+    /// bytes each, and then the program's own block. Its buffers are the launch's memories.
+    pub kernels: Vec<Module>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Module {
     pub stage: Stage,
     pub kernel: Kernel,
+    pub host: Option<Host>,
     pub functions: PrimaryMap<FuncId, Function>,
     /// No pass removes or renumbers a global.
     pub globals: PrimaryMap<GlobalId, Global>,
@@ -155,6 +169,7 @@ impl Module {
                 wave_size: None,
                 tiling: None,
             },
+            host: None,
             functions: PrimaryMap::new(),
             globals: PrimaryMap::new(),
             messages: PrimaryMap::new(),
@@ -162,6 +177,11 @@ impl Module {
             tables: PrimaryMap::new(),
             log_slot: 0,
         }
+    }
+
+    /// The kernels that host code launches.
+    pub fn launched(&self) -> &[Module] {
+        self.host.as_ref().map_or(&[], |host| &host.kernels)
     }
 
     /// What `memory_id` gives for a global.

@@ -175,13 +175,13 @@ impl<'a> Rewriter<'a> {
         let args = self.get_all(&data.args);
         let types = self.lowered_types(pass, &data.results);
         let results = match data.op.label() {
-            None => self.emit(data.op, &args, &types),
+            None if data.regions.is_empty() => self.emit(data.op, &args, &types),
             Some(label) if data.op.is_exit() => {
                 let op = data.op.with_label(self.get_label(label));
                 self.emit(op, &args, &types)
             }
-            Some(label) => {
-                let op = data.op.with_label(self.relabel(label));
+            label => {
+                let op = label.map_or(data.op, |label| data.op.with_label(self.relabel(label)));
                 let regions: SmallVec<[Region; 2]> =
                     data.regions.iter().map(|&region| self.copy_region(pass, region)).collect();
                 self.locate(inst);

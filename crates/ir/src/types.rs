@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::interface::MatrixOrder;
-use crate::{InterfaceId, words};
+use crate::{InterfaceId, NdArray, words};
 
 words! {
     /// Integers have no sign: an operation says how it reads them.
@@ -130,6 +130,8 @@ pub enum Type {
     /// A value of any type that has a table for the interface. Its size here counts only the
     /// header: [`crate::AnyValues`] has the real layout.
     Any(InterfaceId),
+    /// It lies in no memory but a local variable's, and then only until SSA is constructed.
+    NdArray(NdArray),
 }
 
 pub type Types = SmallVec<[Type; 2]>;
@@ -308,7 +310,7 @@ impl Type {
             Type::Lanes(scalar, lanes) => scalar.size() * u64::from(*lanes),
             Type::Memory(_) => 4,
             Type::Any(_) => 16,
-            Type::Pointer(_) | Type::View(_) => 24,
+            Type::Pointer(_) | Type::View(_) | Type::NdArray(_) => 24,
             Type::Array(element, count) => element.size().saturating_mul(u64::from(*count)),
             Type::Matrix(matrix) => matrix.element.size() * self.leaves(),
             Type::Struct(layout) => layout.size,
@@ -318,7 +320,7 @@ impl Type {
     pub fn align(&self) -> u64 {
         match self {
             Type::Scalar(_) | Type::Lanes(..) | Type::Memory(_) => self.size(),
-            Type::Pointer(_) | Type::View(_) => 8,
+            Type::Pointer(_) | Type::View(_) | Type::NdArray(_) => 8,
             Type::Any(_) => 4,
             Type::Array(element, _) => element.align(),
             Type::Matrix(matrix) => matrix.element.size(),
@@ -336,6 +338,9 @@ impl fmt::Display for Type {
             Type::Pointer(target) => write!(out, "ptr<{target}>"),
             Type::Any(interface) => write!(out, "any<{}>", interface.as_u32()),
             Type::View(element) => write!(out, "view<{element}>"),
+            Type::NdArray(NdArray { element, rank, size }) => {
+                write!(out, "array<{element}, {rank}, {size}>")
+            }
             Type::Array(element, count) => write!(out, "[{element}, {count}]"),
             Type::Matrix(Matrix { element, rows, columns, order }) => {
                 let order = if *order == MatrixOrder::RowMajor { "row" } else { "column" };

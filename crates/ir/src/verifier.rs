@@ -6,6 +6,7 @@
 //! - A region ends with an exit, and has no other.
 //! - A label is defined once. An exit lies inside the instruction that it leaves, and gives it
 //!   values of the right types. A `continue` ends the region of its own loop.
+//! - Only a `yield` leaves a region of an array operation. Only host code allocates and launches.
 //! - Calls, dispatches and returns match their functions, and no chain of calls is a cycle.
 //! - Globals and messages exist, and read-only memory is not written.
 
@@ -16,7 +17,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{
-    Const, FuncId, Function, InstData, Label, Module, Op, Region, Stage, Type, Types, Value,
+    ArrayLoop, Const, FuncId, Function, InstData, Label, Module, Op, Region, Stage, Type, Types,
+    Value,
 };
 
 /// A broken rule, which is a bug in whatever made the module.
@@ -98,6 +100,10 @@ impl<'a> Verifier<'a> {
                 self.open_labels[label] = Some(data);
                 data.regions.iter().for_each(|&inner| self.region(inner, Some(data)));
                 self.open_labels[label] = None;
+            } else if data.op.is_array_loop() {
+                let outer = std::mem::take(&mut self.open_labels);
+                data.regions.iter().for_each(|&inner| self.region(inner, Some(data)));
+                self.open_labels = outer;
             }
             data.results.iter().for_each(|&result| _ = self.in_scope.insert(result));
             defined.extend(&data.results);
@@ -139,6 +145,10 @@ impl<'a> Verifier<'a> {
     fn control(&mut self, data: &InstData, owner: Option<&InstData>) -> Result<(), &'static str> {
         let (function, module) = (self.function, self.module);
         let (args, results) = (function.types(&data.args), function.types(&data.results));
+        if data.op.is_array_loop() {
+            let fits = ArrayLoop::of(data).is_some_and(|parts| parts.is_well_typed(function, data));
+            return require(fits, "does not fit its regions");
+        }
         let params_of = |region| function.types(function.params(region));
         let region_params: Vec<Types> = match data.op {
             Op::Block(_) if args.is_empty() => vec![Types::new()],
@@ -164,6 +174,16 @@ impl<'a> Verifier<'a> {
                 let target = owner.filter(|owner| owner.op == Op::Loop(label));
                 let target = target.ok_or("does not end its loop's region")?;
                 require(args == function.types(&target.args), "gives the wrong values")
+            }
+            Op::Yield => require(
+                owner.is_some_and(|owner| owner.op.is_array_loop()),
+                "ends no array's region",
+            ),
+            Op::Allocate(_) | Op::Retain | Op::Release | Op::Output(_) => {
+                require(module.host.is_some(), "is not in host code")
+            }
+            Op::Launch(kernel) => {
+                require(module.launched().len() > kernel as usize, "names no kernel")
             }
             Op::Return => require(args[..] == function.results[..], "gives the wrong results"),
             Op::Call(callee) => {

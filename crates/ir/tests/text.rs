@@ -90,3 +90,52 @@ fn the_verifier_names_each_broken_rule() {
         assert!(faults[0].problem.contains(problem), "{body}: {faults:?}");
     }
 }
+
+const HOST_CODE: &str = r#"stage mid
+host @main
+global @x = buffer 0
+
+func @main() {
+  %0: array<f32, 1, i32> = wrap @x, 0:i32, 8:i32
+  %1: f32 = reduce.commutative 8:i32, 0.0:f32 { |%2: i32|
+    %3: f32 = index %0, %2
+    yield %3
+  } { |%4: f32, %5: f32|
+    %6: f32 = fadd %4, %5
+    yield %6
+  }
+  %7: mem<device> = allocate.4 8:i32
+  launch.0 1:i32, 1:i32, 1:i32, %1, %7
+  output.0 %7, 8:i32
+  return
+}
+
+launches
+stage mid
+kernel @fill group 64 1 1
+
+func @fill() {
+  return
+}
+"#;
+
+#[test]
+fn host_code_and_its_kernels_parse_back() {
+    let module = parse(HOST_CODE).unwrap();
+    assert_eq!(verify(&module), Ok(()));
+    assert_eq!(module.to_string(), HOST_CODE);
+}
+
+#[test]
+fn the_verifier_checks_array_operations() {
+    for (right, wrong, problem) in [
+        ("yield %3", "yield 1:i32", "does not fit its regions"),
+        ("yield %6", "return", "does not fit its regions"),
+        ("index %0, %2", "index %0, 0:i64", "breaks its type rule"),
+        ("launch.0", "launch.1", "names no kernel"),
+        ("output.0 %7, 8:i32\n  return", "yield", "ends no array's region"),
+    ] {
+        let faults = verify(&parse(&HOST_CODE.replace(right, wrong)).unwrap()).unwrap_err();
+        assert!(faults[0].problem.contains(problem), "{wrong}: {faults:?}");
+    }
+}

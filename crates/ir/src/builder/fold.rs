@@ -20,6 +20,16 @@ impl Builder {
                     _ => None,
                 }
             }
+            (Op::Extent(axis), &[array]) => self.known_extent(array, axis as usize),
+            (Op::Broadcast, &[a, b]) if a == b || self.as_bits(b) == Some(1) => Some(a),
+            (Op::Broadcast, &[a, b]) => match self.as_bits(a)? {
+                1 => Some(b),
+                _ => self.evaluate(Op::UMin, args, ty),
+            },
+            (Op::Stretch, &[index, _]) if self.as_bits(index) == Some(0) => Some(index),
+            (Op::Stretch, &[index, size]) => {
+                Some(if self.as_bits(size)? == 1 { self.bits(ty.clone(), 0) } else { index })
+            }
             (Op::Usually, &[test]) => self.as_bits(test).map(|_| test),
             (Op::Splat, &[value]) => Some(self.bits(ty.clone(), self.as_bits(value)?)),
             (Op::Any | Op::All | Op::MaskBits, &[mask]) => {

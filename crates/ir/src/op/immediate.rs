@@ -87,6 +87,25 @@ words! {
     }
 }
 
+words! {
+    /// What a reduction may assume of its operator, beyond that it has neutral values.
+    pub enum Regrouping {
+        Associative "associative",
+        /// It also commutes, but may round, so the shape of the tree still matters.
+        Commutative "commutative",
+        /// Every order and grouping gives the same bits.
+        Exact "exact",
+    }
+}
+
+words! {
+    /// What runs each index of a `parallel`.
+    pub enum Team {
+        Thread "thread",
+        Wave "wave",
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Spelling<'a> {
     Nothing,
@@ -122,6 +141,8 @@ immediates! {
     MessageId: Number, MessageId::as_u32, |n| (n < u32::MAX).then(|| MessageId::from_u32(n));
     TableId: Number, TableId::as_u32, |n| (n < u32::MAX).then(|| TableId::from_u32(n));
     Unrolling: Word, Unrolling::word, Unrolling::from_word;
+    Regrouping: Word, Regrouping::word, Regrouping::from_word;
+    Team: Word, Team::word, Team::from_word;
     AtomicOp: Word, AtomicOp::word, AtomicOp::from_word;
     Builtin: Word, Builtin::word, Builtin::from_word;
     DeviceKind: Word, DeviceKind::word, DeviceKind::from_word;

@@ -6,7 +6,7 @@ mod immediate;
 mod rule;
 
 pub(crate) use immediate::Spelling;
-pub use immediate::{Access, AtomicOp, Builtin, DeviceKind, Unrolling};
+pub use immediate::{Access, AtomicOp, Builtin, DeviceKind, Regrouping, Team, Unrolling};
 pub(crate) use rule::Rule;
 
 use std::ops::RangeInclusive;
@@ -156,6 +156,49 @@ operations! {
     /// `interface value, arguments…`: calls this method of the table that the value names.
     Dispatch(u32) "dispatch" Control Encloses High..High;
 
+    /// `sizes…`: an array for each value that its region yields for an index.
+    /// This and the next five are taken apart by [`crate::ArrayLoop`].
+    Tabulate "tabulate" Control Encloses High..Mid;
+    /// `count, neutrals…`: what its first region yields for each index, combined by its second.
+    Reduce(Regrouping) "reduce" Control Encloses High..Mid;
+    /// `sizes…, neutrals…`: as `reduce`, but gives every inclusive prefix along the first axis.
+    Scan "scan" Control Encloses High..Mid;
+    /// `bins, sizes…, fills…`: its region yields a place along the results' first axis, and then
+    /// their elements there. A place past `bins` is dropped. No other may come twice.
+    /// Where a fill is `unwritten`, every place must come once.
+    Scatter "scatter" Control Encloses High..Mid;
+    /// `bins, sizes…, neutrals…`: as `scatter`, but its second region combines, in order, what
+    /// comes to one place.
+    Accumulate "accumulate" Control Encloses High..Mid;
+    /// `sizes…`: runs its region once for each index, on the device. Memory that it writes must
+    /// come into it as one value only.
+    Parallel(Team) "parallel" Control Encloses High..Mid;
+    /// `array, indices…`: an element, or zero if an index, which is unsigned, is out of range.
+    Index "index" Index Pure High..Mid;
+    /// An array's size along this axis.
+    Extent(u32) "extent" Extent Pure High..Mid;
+    /// The size to which two broadcast: the other if one is 1, or else the smaller.
+    Broadcast "broadcast" Sizes Pure High..Mid;
+    /// `index, size`: the index, or 0 if the size is 1.
+    Stretch "stretch" Sizes Pure High..Mid;
+    /// `memory, start, sizes…`: the array whose elements lie in the memory from that element on,
+    /// with the last axis fastest. They must fit, and nothing may write them.
+    Wrap "wrap" Wrap Pure High..Mid;
+    /// The reverse: gives the memory and the start. In host code the start is 0.
+    Elements "elements" Elements Pure High..Mid;
+
+    /// `sizes…`: new, unwritten memory for an array whose elements take this many bytes.
+    /// This and the next four are host code's own.
+    Allocate(u32) "allocate" Allocate Allocates High..Imp;
+    /// Counts another owner of some memory. What allocates it is the first.
+    Retain "retain" Ownership Synchronises Mid..Imp;
+    /// Counts one owner less, and frees memory that has none.
+    Release "release" Ownership Synchronises Mid..Imp;
+    /// `x, y, z, scalars…, memories…`: runs that many groups of one of [`crate::Host::kernels`].
+    Launch(u32) "launch" Launch Synchronises Mid..Imp;
+    /// `memory, sizes…`: sets one of [`crate::interface::Interface::outputs`].
+    Output(u32) "output" Output Synchronises High..Imp;
+
     /// A pointer to a new, unwritten variable, which lasts to the end of the region.
     Local "local" Local Allocates High..Low;
     /// A pointer to the start of some memory, valid if that is big enough.
@@ -228,7 +271,7 @@ operations! {
     /// Orders this thread's accesses to memory, as other threads see them.
     Fence "fence" Nullary Synchronises High..Imp;
     /// Sends a message, with a scalar for each of its arguments.
-    Print(MessageId) "print" Print Reports High..Low;
+    Print(MessageId) "print" Print Reports High..Imp;
     /// Sends a message if its operand is false and asserts are on. The thread carries on.
     Assert(MessageId) "assert" Assert Reports High..Low;
 
@@ -269,6 +312,8 @@ operations! {
     Break(Label) "break" Control Exits High..Low;
     /// `next values…`: repeats a loop. It can stand only at the end of that loop's own region.
     Continue(Label) "continue" Control Exits High..Low;
+    /// `values…`: ends a region of an array operation.
+    Yield "yield" Control Exits High..Mid;
     Return "return" Control Exits High..Low;
     /// Follows an instruction that never ends.
     Unreachable "unreachable" Nullary Exits High..Low;

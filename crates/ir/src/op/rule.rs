@@ -1,6 +1,6 @@
 //! Type rules: which operands an operation takes, and what it gives for them.
 
-use crate::{AtomicOp, Op, Scalar, Space, Type};
+use crate::{AtomicOp, NdArray, Op, Scalar, Space, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rule {
@@ -24,6 +24,15 @@ pub(crate) enum Rule {
     Construct,
     Extract,
     Assemble,
+    Index,
+    Extent,
+    Sizes,
+    Wrap,
+    Elements,
+    Allocate,
+    Ownership,
+    Launch,
+    Output,
     Local,
     Address,
     View,
@@ -87,6 +96,11 @@ fn is_index(ty: &Type) -> bool {
     matches!(ty, Type::Scalar(Scalar::I32 | Scalar::I64))
 }
 
+/// Whether there is a size or an index for each axis of an array.
+fn are_sizes(array: &NdArray, types: &[&Type]) -> bool {
+    types.len() == usize::from(array.rank) && types.iter().all(|ty| **ty == array.size.into())
+}
+
 /// Whether `memory, index, guard` can reach values of these types.
 fn reaches<'a>(place: &[&Type], mut values: impl ExactSizeIterator<Item = &'a Type>) -> bool {
     let ([Type::Memory(_), index, guard], Some(first)) = (place, values.next()) else {
@@ -144,6 +158,13 @@ impl Op {
                     _ => None,
                 }
             }
+            (Rule::Index, _, [Type::NdArray(array), indices @ ..]) => {
+                when(are_sizes(array, indices), &array.element)
+            }
+            (_, Op::Extent(axis), [Type::NdArray(array)]) => {
+                when(axis < array.rank.into(), &array.size.into())
+            }
+            (Rule::Sizes, _, [a, b]) => when(a == b && is_index(a), a),
             (Rule::Length, _, [Type::View(_)]) => Some(Type::I64),
             (Rule::Slice, _, [view @ Type::View(_), start, length]) => {
                 when(is_index(start) && is_index(length), view)
@@ -215,6 +236,23 @@ impl Op {
                 (*from == Space::Generic) != (*to == Space::Generic)
             }
             (Rule::Print, _, []) => args.iter().all(|arg| matches!(arg, Type::Scalar(_))),
+            (
+                Rule::Wrap,
+                [Type::Memory(Space::Device), start, sizes @ ..],
+                [Type::NdArray(array)],
+            ) => **start == array.size.into() && are_sizes(array, sizes),
+            (Rule::Elements, [Type::NdArray(array)], [Type::Memory(Space::Device), start]) => {
+                **start == array.size.into()
+            }
+            (Rule::Allocate, sizes, [Type::Memory(Space::Device)])
+            | (Rule::Output, [Type::Memory(Space::Device), sizes @ ..], []) => {
+                sizes.iter().all(|size| is_index(size))
+            }
+            (Rule::Launch, [x, y, z, rest @ ..], []) => {
+                let mut memories = rest.iter().skip_while(|ty| matches!(ty, Type::Scalar(_)));
+                [*x, *y, *z] == [&Type::I32; 3]
+                    && memories.all(|ty| **ty == Type::Memory(Space::Device))
+            }
             (Rule::Splat, [Type::Scalar(from)], [Type::Lanes(to, _)]) => from == to,
             (Rule::Local, [], [Type::Pointer(_)])
             | (Rule::Assemble, [Type::Scalar(Scalar::I32), _], [Type::Any(_)])
@@ -225,6 +263,7 @@ impl Op {
             | (Rule::FromInteger, [Type::Scalar(Scalar::I64)], [Type::Pointer(_)])
             | (Rule::Clear, [Type::Memory(Space::Private | Space::Shared)], [])
             | (Rule::MemoryOf, [Type::Scalar(Scalar::I32)], [Type::Memory(_)])
+            | (Rule::Ownership, [Type::Memory(Space::Device)], [])
             | (Rule::Assert, [Type::Scalar(Scalar::Bool)], [])
             | (Rule::Suspend, [Type::Scalar(Scalar::I32)], [])
             | (Rule::Nullary, [], [])

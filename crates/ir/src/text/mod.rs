@@ -29,3 +29,6 @@ mod parser;
 mod printer;
 
 pub use parser::{ParseError, parse};
+
+/// Comes before each of the kernels that follow host code, which has `host @name` for its `kernel`.
+const KERNEL_SEPARATOR: &str = "\nlaunches\n";

@@ -7,13 +7,14 @@ use logos::Logos;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
+use super::KERNEL_SEPARATOR;
 use crate::imp::Tiling;
 use crate::interface::MatrixOrder;
 use crate::op::Spelling;
 use crate::{
-    Builder, Const, DynamicInterface, FuncId, Function, Global, GlobalId, Inlining, Label, Matrix,
-    Message, Module, Op, Scalar, Space, Span, Stage, Storage, Type, Value, Values, WitnessTable,
-    eval,
+    Builder, Const, DynamicInterface, FuncId, Function, Global, GlobalId, Host, Inlining, Label,
+    Matrix, Message, Module, Op, Scalar, Space, Span, Stage, Storage, Type, Value, Values,
+    WitnessTable, eval,
 };
 
 const MAX_NESTING: usize = 200;
@@ -43,6 +44,15 @@ enum Token {
 
 /// The module that `text` spells (see [the format](super)).
 pub fn parse(text: &str) -> Result<Module, ParseError> {
+    let mut parts = text.split(KERNEL_SEPARATOR);
+    let mut module = parse_one(parts.next().unwrap_or_default())?;
+    for kernel in parts {
+        module.host.get_or_insert_default().kernels.push(parse_one(kernel)?);
+    }
+    Ok(module)
+}
+
+fn parse_one(text: &str) -> Parsed<Module> {
     let tokens = Token::lexer(text).spanned().map(|(_, bytes)| (bytes.start, &text[bytes]));
     let tokens: Vec<_> = tokens.collect();
     let headers = tokens.windows(2).filter(|pair| pair[0].1 == "func");
@@ -163,6 +173,9 @@ impl<'a> Parser<'a> {
                 self.module.kernel.wave_size =
                     self.eat("wave").then(|| self.number()).transpose()?;
                 self.module.kernel.tiling = self.eat("tile").then(|| self.tiling()).transpose()?;
+            } else if self.eat("host") {
+                self.module.kernel.function = self.function_id()?;
+                self.module.host = Some(Host::default());
             } else if self.eat("global") {
                 self.global()?;
             } else if self.eat("message") {
@@ -250,7 +263,7 @@ impl<'a> Parser<'a> {
             let close = match start {
                 "(" => ")",
                 "[" => "]",
-                "any" | "mem" | "ptr" | "view" | "matrix" => ">",
+                "any" | "array" | "mem" | "ptr" | "view" | "matrix" => ">",
                 _ => return parser.take("a type", |_, word| Self::simple_type(word)),
             };
             parser.at += 1;
@@ -264,6 +277,7 @@ impl<'a> Parser<'a> {
                 "any" => Type::Any(parser.take("an interface", |parser, word| {
                     parser.module.interfaces.keys().nth(word.parse().ok()?)
                 })?),
+                "array" => parser.nd_array()?,
                 "ptr" => Type::pointer(parser.ty()?),
                 "view" => Type::view(parser.ty()?),
                 _ => Type::Matrix(parser.matrix()?),
@@ -283,6 +297,13 @@ impl<'a> Parser<'a> {
     fn next_number<T: FromStr>(&mut self) -> Parsed<T> {
         self.expect(",")?;
         self.number()
+    }
+
+    fn nd_array(&mut self) -> Parsed<Type> {
+        let (element, rank) = (self.ty()?, self.next_number::<u8>()?);
+        self.expect(",")?;
+        let size = self.take("a scalar type", |_, word| Scalar::from_word(word))?;
+        Ok(Type::nd_array(element, rank.into(), size))
     }
 
     fn matrix(&mut self) -> Parsed<Matrix> {

@@ -5,6 +5,7 @@ use std::fmt::{self, Formatter};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::KERNEL_SEPARATOR;
 use crate::imp::Tiling;
 use crate::op::Spelling;
 use crate::{
@@ -52,7 +53,11 @@ impl fmt::Display for Module {
         let names = Names::of(self);
         let [x, y, z] = self.kernel.group_size;
         writeln!(out, "stage {}", self.stage)?;
-        write!(out, "kernel @{} group {x} {y} {z}", names.functions[self.kernel.function])?;
+        let entry = &names.functions[self.kernel.function];
+        match self.host {
+            Some(_) => write!(out, "host @{entry}"),
+            None => write!(out, "kernel @{entry} group {x} {y} {z}"),
+        }?;
         if let Some(size) = self.kernel.wave_size {
             write!(out, " wave {size}")?;
         }
@@ -102,7 +107,8 @@ impl fmt::Display for Module {
             write!(out, "\n{} ", printer.header(id))?;
             printer.insts(out, function.body(), 0)?;
             writeln!(out)
-        })
+        })?;
+        self.launched().iter().try_for_each(|kernel| write!(out, "{KERNEL_SEPARATOR}{kernel}"))
     }
 }
 
