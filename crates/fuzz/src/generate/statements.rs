@@ -1,0 +1,153 @@
+//! Draws the statements that have no blocks of their own.
+
+use super::{Feature, Generator, Nature, Variable};
+use crate::tree::Node;
+use crate::types::{Scalar, Ty};
+
+/// What makes a value count. A NaN's payload may differ between devices, so it is left out.
+pub(super) const OBSERVERS: [&str; 5] = [
+    "static uint seen = 0;",
+    "void see(uint x) { seen = (seen ^ (seen >> 15)) * 2654435761u + x; }",
+    "void seeWide(uint64_t x) { see(uint(x)); see(uint(x >> 32)); }",
+    "void seeFloat(float x) { see(x != x ? 1u : asuint(x)); }",
+    "void seeDouble(double x) { seeWide(x != x ? 1ull : bit_cast<uint64_t>(x)); }",
+];
+
+impl Generator {
+    /// Up to `most` statements, and then some that observe the variables in scope.
+    pub(super) fn statements(&mut self, most: usize) -> Vec<Node> {
+        let (mut statements, outer) = (Vec::new(), self.variables.len());
+        while statements.len() < most && self.fuel > 0 {
+            self.fuel -= 1;
+            self.cost += self.context.trips;
+            let statement = std::iter::repeat_with(|| self.statement()).flatten().next();
+            statements.extend(statement);
+        }
+        let first = if self.context.depth == 0 { 0 } else { outer };
+        for variable in self.variables.clone().into_iter().skip(first) {
+            if variable.nature == Nature::Mutable && !self.one_in(5) {
+                statements.push(self.observe(&variable));
+            }
+        }
+        statements
+    }
+
+    fn statement(&mut self) -> Option<Node> {
+        let depth = self.rng.usize(..4);
+        match self.rng.u8(..28) {
+            0..5 => Some(self.declaration(depth)),
+            5..10 => {
+                let variable = self.mutable()?;
+                Some(self.assignment(Node::text(variable.name), &variable.ty, depth))
+            }
+            10..12 => Some(self.store(depth)),
+            12 => {
+                let scalar = self.scalar();
+                Some(see(scalar, self.value(&Ty::Scalar(scalar), depth)))
+            }
+            13..15 => self.call_statement(depth),
+            15..17 if self.has(Feature::Atomics) => Some(self.atomic(depth)),
+            17..20 => self.group_statement(depth),
+            20 if self.has(Feature::Print) && self.context.trips == 1 => {
+                Some(self.fill("printf(\"%u\\n\", $);", &Ty::UINT, depth))
+            }
+            21.. => self.control(),
+            _ => None,
+        }
+    }
+
+    fn mutable(&mut self) -> Option<Variable> {
+        let mutable = self.variables.iter().filter(|variable| variable.nature == Nature::Mutable);
+        self.rng.choice(mutable.collect::<Vec<_>>()).cloned()
+    }
+
+    fn declaration(&mut self, depth: usize) -> Node {
+        let (name, ty) = (self.name("v"), self.any_type());
+        let is_uniform = ty.scalar().is_some() && self.one_in(6);
+        let value = match ty {
+            _ if is_uniform => self.uniform_value(&ty, depth),
+            Ty::Array(..) if self.rng.bool() => {
+                Node::commas("{ ", ty.members().iter().map(|ty| self.value(ty, 0)).collect(), " }")
+            }
+            Ty::UINT if self.rng.bool() => self.index(40, 1),
+            _ => self.value(&ty, depth),
+        };
+        self.declare(&name, &ty, if is_uniform { Nature::Uniform } else { Nature::Mutable });
+        if !is_uniform && ty != Ty::Interface && self.one_in(12) {
+            return Node::text(format!("{ty} {name};"));
+        }
+        Node::new(format!("{ty} {name} = $;"), [value])
+    }
+
+    /// The type itself or, more often, that of some part of it.
+    fn part_type(&mut self, ty: &Ty) -> Ty {
+        let member = self.rng.choice(ty.members()).filter(|_| !self.one_in(4));
+        member.map_or(ty.clone(), |member| self.part_type(&member))
+    }
+
+    /// An assignment to a place, or to a part of it.
+    pub(super) fn assignment(&mut self, whole: Node, whole_ty: &Ty, depth: usize) -> Node {
+        let ty = self.part_type(whole_ty);
+        let place = self.part(whole, whole_ty, &ty);
+        if let (Ty::Vector(scalar, 3..), true) = (&ty, self.one_in(3)) {
+            let template = self.pick(&["$.zx = $;", "$.yz = $;"]);
+            return Node::new(template, [place, self.value(&Ty::Vector(*scalar, 2), depth)]);
+        }
+        let operators: &[_] = match ty.scalar() {
+            Some(Scalar::Bool) | None => &["="],
+            Some(Scalar::Float(_)) => &["=", "=", "+=", "*=", "-="],
+            Some(_) if self.one_in(8) => return Node::new(self.pick(&["$++;", "--$;"]), [place]),
+            Some(_) => &["=", "=", "=", "+=", "+=", "-=", "*=", "^=", "|=", ">>="],
+        };
+        Node::new(format!("$ {} $;", self.pick(operators)), [place, self.value(&ty, depth)])
+    }
+
+    fn call_statement(&mut self, depth: usize) -> Option<Node> {
+        let function = self.rng.choice(&self.functions)?.clone();
+        if function.is_collective && !(self.context.together && self.tiles_are_private()) {
+            return None;
+        }
+        let mut lines = Vec::new();
+        for (_, ty) in function.params.iter().filter(|(direction, _)| !direction.is_empty()) {
+            let name = self.name("v");
+            lines.push(Node::new(format!("{ty} {name} = $;"), [self.value(ty, 0)]));
+            self.declare(&name, ty, Nature::Mutable);
+        }
+        if let Some(call) = self.call(&function, depth) {
+            let name = self.name("v");
+            lines.push(Node::new(format!("{} {name} = $;", function.result), [call]));
+            self.declare(&name, &function.result, Nature::Mutable);
+        }
+        Some(Node::list(lines))
+    }
+
+    fn observe(&mut self, Variable { name, ty, .. }: &Variable) -> Node {
+        let scalars = ty.layout().scalars;
+        if scalars.is_empty() {
+            return Node::text(format!("see({name}.step(at, 1u));"));
+        }
+        let mut observe_one = |_| {
+            let (_, scalar) = self.pick(&scalars);
+            see(scalar, self.part(Node::text(name), ty, &Ty::Scalar(scalar)))
+        };
+        Node::list((0..scalars.len().min(3)).map(&mut observe_one).collect())
+    }
+
+    pub(super) fn leave_function(&mut self) -> Node {
+        match self.context.result.clone() {
+            Some(ty) => self.fill("return $;", &ty, 2),
+            None => Node::text("result[at.me] = seen; return;"),
+        }
+    }
+}
+
+pub(super) fn see(scalar: Scalar, value: Node) -> Node {
+    let template = match scalar {
+        Scalar::Float(64) => "seeDouble($);",
+        Scalar::Float(_) => "seeFloat($);",
+        Scalar::Int(64) | Scalar::Uint(64) => "seeWide(uint64_t($));",
+        Scalar::Uint(32) => "see($);",
+        _ => "see(uint($));",
+    };
+    Node::new(template, [value])
+}
