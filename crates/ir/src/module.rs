@@ -90,6 +90,11 @@ impl Global {
         }
     }
 
+    /// The id of a buffer's memory.
+    pub fn buffer_id(&self) -> Option<u32> {
+        if let Storage::Buffer { slot, .. } = self.storage { Some(buffer_id(slot)) } else { None }
+    }
+
     pub fn is_writable(&self) -> bool {
         match self.storage {
             Storage::Buffer { writable, .. } => writable,
@@ -186,10 +191,7 @@ impl Module {
 
     /// What `memory_id` gives for a global.
     pub fn memory_id(&self, global: GlobalId) -> u32 {
-        match self.globals[global].storage {
-            Storage::Buffer { slot, .. } => buffer_id(slot),
-            _ => Self::FIRST_STATIC_ID + global.0,
-        }
+        self.globals[global].buffer_id().unwrap_or(Self::FIRST_STATIC_ID + global.0)
     }
 
     /// How much of the uniform block the globals cover.

@@ -256,6 +256,15 @@ impl Type {
         (0..).map_while(|index| Some(self.member(index)?.0))
     }
 
+    /// The type with what `replace` gives in place of it, or else of its members at any depth.
+    pub fn replacing(&self, replace: &dyn Fn(&Type) -> Option<Type>) -> Type {
+        replace(self).unwrap_or_else(|| match self {
+            _ if !self.contains(&|member| replace(member).is_some()) => self.clone(),
+            Type::Array(element, count) => Type::array(element.replacing(replace), *count),
+            _ => Type::structure(self.members().map(|member| member.replacing(replace))),
+        })
+    }
+
     /// Whether the type, or a member at any depth, is of some kind.
     pub fn contains(&self, wanted: &dyn Fn(&Type) -> bool) -> bool {
         match self {

@@ -1,1 +1,31 @@
 //! Raddle's compiler passes and the pipeline that orders them.
+//!
+//! `pipeline.rs` is the list. Each pass is one module with one public function, and opens with what
+//! it needs and what it leaves. Passes recurse over nested regions, so deep programs need a deep stack.
+
+mod analysis;
+mod constant_data;
+mod context;
+mod copies;
+mod dce;
+mod driver;
+mod hoist;
+mod inline;
+mod limits;
+mod lower;
+mod pipeline;
+mod returns;
+mod simplify;
+mod specialise;
+mod split;
+mod ssa;
+mod statics;
+mod target;
+mod tidy;
+mod unreachable;
+mod unroll;
+
+pub use driver::{lower, lower_watched, pass_names, run_alone};
+pub use hoist::hoist;
+pub use target::Target;
+pub use tidy::tidy;

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use crate::{Builder, Const, Op, Type, Value, eval};
 
 impl Builder {
-    pub(super) fn fold(&mut self, op: Op, args: &[Value], ty: &Type) -> Option<Value> {
+    /// The value of an operation, if it is one that exists already or a constant.
+    pub fn fold(&mut self, op: Op, args: &[Value], ty: &Type) -> Option<Value> {
         match (op, args) {
             (Op::Select, &[_, a, b]) if a == b => Some(a),
             (Op::Select, &[test, a, b]) if self.as_bits(test).is_some() => {

@@ -332,6 +332,20 @@ impl Builder {
         self.enclose(Op::If(label), &[condition], &[then, otherwise], &types)
     }
 
+    /// A loop that runs `body` for each unsigned integer below `count`. Gives what `body` gave.
+    pub fn count_to<T>(&mut self, count: Value, body: impl FnOnce(&mut Builder, Value) -> T) -> T {
+        let (label, ty) = (self.label(), self.ty(count).clone());
+        let index = self.open(std::slice::from_ref(&ty))[0];
+        let is_done = self.op(Op::ULe, &[count, index]);
+        self.when(is_done, |b| b.effect(Op::Break(label), &[]));
+        let result = body(self, index);
+        let next = self.op_with(Op::Add, index, 1);
+        self.effect(Op::Continue(label), &[next]);
+        let (region, zero) = (self.close(), self.zero(ty));
+        self.enclose(Op::Loop(label), &[zero], &[region], &[]);
+        result
+    }
+
     /// An `if` with one arm and no results.
     pub fn when(&mut self, condition: Value, then: impl FnOnce(&mut Builder)) {
         let then = |builder: &mut Builder| {

@@ -1,0 +1,39 @@
+//! Facts about a function that several passes need. Each is a side table, made in one walk.
+
+mod locals;
+mod memory;
+mod order;
+mod summaries;
+
+pub(crate) use locals::{Local, Locals};
+pub(crate) use memory::{Root, Writes};
+pub(crate) use order::Order;
+pub(crate) use summaries::Summaries;
+
+use raddle_ir::{Function, InstData, Op, Region};
+
+/// Whether an operation has regions.
+pub(crate) fn is_control(op: Op) -> bool {
+    matches!(op, Op::Block(_) | Op::If(_) | Op::Switch(_) | Op::Loop(_) | Op::For(_))
+}
+
+pub(crate) fn repeats(op: Op) -> bool {
+    matches!(op, Op::Loop(_) | Op::For(_))
+}
+
+/// The region that an `if` or a `switch` runs when its first operand has these bits.
+pub(crate) fn taken(function: &Function, choice: &InstData, bits: u64) -> Region {
+    let cases = &choice.args[1..];
+    choice.regions[match choice.op {
+        Op::If(_) => usize::from(bits == 0),
+        _ => cases.iter().take_while(|&&case| function.as_bits(case) != Some(bits)).count(),
+    }]
+}
+
+/// Whether an operation leaves any instruction in the machine's code.
+pub(crate) fn takes_time(op: Op) -> bool {
+    use Op::*;
+    !matches!(op, Construct | Extract(_) | Address | View | Field(_) | Bitcast | Unroll(_))
+        && !matches!(op, Block(_) | Thread(_))
+        && !op.is_exit()
+}

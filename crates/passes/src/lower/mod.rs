@@ -1,0 +1,21 @@
+//! The mandatory lowerings, which take a module from Mid to Low.
+
+mod access;
+mod aggregates;
+mod halves;
+mod large;
+mod messages;
+mod places;
+mod reach;
+mod shuffles;
+mod spaces;
+pub(crate) mod types;
+pub(crate) mod words;
+
+pub(crate) use aggregates::aggregates;
+pub(crate) use halves::halves;
+pub(crate) use large::{is_large, large_values};
+pub(crate) use messages::messages;
+pub(crate) use places::places;
+pub(crate) use shuffles::shuffles;
+pub(crate) use spaces::infer_spaces;

@@ -1,0 +1,52 @@
+//! The one list of passes, in order, with the reason for each one's place.
+
+use raddle_ir::{DeviceKind, Stage};
+
+use crate::driver::{Pass, checked, pass};
+use crate::{
+    Target, hoist, inline, limits, lower, returns, specialise, statics, tidy, unreachable, unroll,
+};
+
+fn optimising(target: &Target) -> bool {
+    !target.checks()
+}
+
+fn through_llvm(target: &Target) -> bool {
+    matches!(target.device, DeviceKind::Cpu | DeviceKind::Cuda)
+}
+
+pub(crate) const PIPELINE: &[Pass] = &[
+    // A body with one exit can be copied to wherever it is called.
+    pass("returns", returns::lower_returns),
+    // Before any folding, so that constants are computed as the device would compute them.
+    pass("specialise", specialise::specialise),
+    // The inliner judges a function by its size once tidy. On `check`, this only constructs SSA.
+    pass("ssa", tidy::tidy).leaving(Stage::Mid),
+    checked("inline", inline::inline),
+    // Only inlining leaves the kernel as the one user of a `static`.
+    pass("statics", statics::localise_statics),
+    // Arguments have now made trip counts constant, and unrolling does the same for indices into
+    // local arrays, which must be promoted before they are given memory.
+    pass("unroll", unroll::unroll).when(optimising),
+    // After unrolling, which would have made many invariants into constants.
+    pass("hoist", hoist::hoist).when(optimising),
+    // This makes pointers, and the next makes aggregates of them.
+    checked("large", lower::large_values),
+    // While a vector is still one value, so that its load is one access.
+    pass("places", lower::places),
+    pass("aggregates", lower::aggregates),
+    // Each memory is now a value of its own, which can be followed to the globals that it may name.
+    pass("spaces", lower::infer_spaces),
+    // After `spaces`, which makes an integer of each memory that is shuffled.
+    pass("shuffles", lower::shuffles),
+    // After `spaces`, so that no forged pointer has the log among its memories.
+    pass("messages", lower::messages).leaving(Stage::Low),
+    pass("halves", lower::halves).when(through_llvm),
+    pass("unreachable", unreachable::remove_unreachable),
+    // Index arithmetic and guards have only now appeared.
+    pass("tidy", tidy::tidy).when(optimising),
+    // So have the lengths of buffers, which loops would otherwise work out each time.
+    pass("hoist-low", hoist::hoist).when(optimising),
+    // Last, so that memory which was optimised away does not count.
+    checked("limits", limits::check_limits),
+];

@@ -1,0 +1,52 @@
+//! Specialises a program for its accelerator.
+//!
+//! Leaves: no `on_device`; no `wave_size` if the size is known; no `assert` or `aligned` if asserts
+//! are off; no `muladd` for a CPU without it. `check` keeps unwritten values, which are zero on the
+//! other devices, and loses the hints that only an optimiser reads.
+
+use raddle_ir::{Const, Inst, Module, Op, Region, Rewrite, Rewriter, rewrite};
+
+use crate::Target;
+
+pub(crate) fn specialise(module: &mut Module, target: &Target) {
+    module.kernel.wave_size = module.kernel.wave_size.or(target.wave_size);
+    let mut pass = Specialiser { target, wave_size: module.kernel.wave_size };
+    for id in module.callees_first() {
+        module.functions[id] = rewrite(&module.functions[id], &mut pass);
+    }
+}
+
+struct Specialiser<'a> {
+    target: &'a Target,
+    wave_size: Option<u32>,
+}
+
+impl Rewrite for Specialiser<'_> {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
+        let (data, target) = (&r.old[inst], self.target);
+        let result = match (data.op, self.wave_size) {
+            (Op::OnDevice(device), _) => r.bool(device == target.device),
+            (Op::WaveSize, Some(size)) => r.i32(size),
+            (Op::MulAdd, _) if !target.is_gpu() && !target.isa.has_fma() => {
+                let args = r.get_all(&data.args);
+                let product = r.op(Op::FMul, &args[..2]);
+                r.op(Op::FAdd, &[product, args[2]])
+            }
+            (Op::Assert(_) | Op::Aligned(_), _) if !target.asserts => return,
+            (Op::Unroll(_), _) if target.checks() => return,
+            _ => return r.copy(self, inst),
+        };
+        r.set(data.results[0], result);
+    }
+
+    fn region(&mut self, r: &mut Rewriter<'_>, region: Region) {
+        let old = r.old;
+        if region == old.body() && !self.target.checks() {
+            for value in old.values().filter(|&v| old.as_const(v) == Some(&Const::Unwritten)) {
+                let zero = r.zero(old.ty(value).clone());
+                r.set(value, zero);
+            }
+        }
+        r.walk(self, region);
+    }
+}

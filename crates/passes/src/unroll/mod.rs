@@ -1,0 +1,84 @@
+//! Unrolls loops whose trip count is a constant, where the code stays small.
+//!
+//! Leaves: tidy functions, without `unroll` hints.
+
+mod trips;
+
+use raddle_ir::{Function, Inst, Module, Op, Rewrite, Rewriter, Value, rewrite};
+
+use crate::Target;
+use crate::analysis::Locals;
+use crate::context::each_function;
+use crate::tidy::tidied;
+use trips::Counter;
+
+/// Unrolling can promote an array, and so make the trip count of another loop a constant.
+const MAX_ROUNDS: usize = 3;
+
+pub(crate) fn unroll(module: &mut Module, target: &Target) {
+    each_function(module, target, |function, context| {
+        let mut result: Option<Function> = None;
+        for _ in 0..MAX_ROUNDS {
+            let Some(unrolled) = unroll_once(result.as_ref().unwrap_or(function)) else { break };
+            result = Some(tidied(unrolled, context));
+        }
+        let function = result.as_ref().unwrap_or(function);
+        let has_hints = function.ops().any(|op| matches!(op, Op::Unroll(_)));
+        if has_hints { Some(rewrite(function, &mut WithoutHints)) } else { result }
+    });
+}
+
+fn unroll_once(function: &Function) -> Option<Function> {
+    if !function.ops().any(|op| matches!(op, Op::Loop(_))) {
+        return None;
+    }
+    let locals = Locals::of(function);
+    let mut unroller = Unroller { counter: Counter::new(function, &locals), has_unrolled: false };
+    let result = rewrite(function, &mut unroller);
+    unroller.has_unrolled.then_some(result)
+}
+
+struct Unroller<'a> {
+    counter: Counter<'a>,
+    has_unrolled: bool,
+}
+
+impl Rewrite for Unroller<'_> {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
+        let (old, data) = (r.old, &r.old[inst]);
+        let known = |value: Value| r.as_bits(r.peek(value)?);
+        let Op::Loop(label) = data.op else { return r.copy(self, inst) };
+        let Some(trips) = self.counter.trips(inst, &known) else { return r.copy(self, inst) };
+        self.has_unrolled = true;
+        let (region, block) = (data.regions[0], Op::Block(r.relabel(label)));
+        let (&exit, body) = old.insts(region).split_last().expect("a region ends with an exit");
+        let mut carried = r.get_all(&data.args);
+        r.open(&[]);
+        for _ in 0..trips {
+            r.set_all(old.params(region), &carried);
+            for &inst in body.iter().filter(|&&inst| !matches!(old[inst].op, Op::Unroll(_))) {
+                r.visit(self, inst);
+            }
+            if old[exit].op != Op::Continue(label) {
+                r.visit(self, exit);
+            } else if !r.has_ended() {
+                carried = r.get_all(&old[exit].args);
+            }
+        }
+        r.effect(Op::Unreachable, &[]);
+        let copies = r.close();
+        r.locate(inst);
+        let results = r.enclose(block, &[], &[copies], &old.types(&data.results));
+        r.set_all(&data.results, &results);
+    }
+}
+
+struct WithoutHints;
+
+impl Rewrite for WithoutHints {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
+        if !matches!(r.old[inst].op, Op::Unroll(_)) {
+            r.copy(self, inst);
+        }
+    }
+}
