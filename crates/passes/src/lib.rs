@@ -9,6 +9,7 @@ mod context;
 mod copies;
 mod dce;
 mod driver;
+mod gpu;
 mod hoist;
 mod inline;
 mod limits;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use raddle_ir::{DeviceKind, Diagnostic, Global, Module, Space};
+use raddle_ir::{Diagnostic, Global, Module, Space};
 
 use crate::Target;
 
@@ -12,9 +12,9 @@ pub(crate) fn check_limits(module: &mut Module, target: &Target) -> Result<(), D
         used.extend(function.globals());
     }
     let used: Vec<_> = used.into_iter().map(|id| &module.globals[id]).collect();
-    let local_limit = if target.device == DeviceKind::Cuda { 512 << 10 } else { 4 << 20 };
+    let local_limit = if target.is_gpu() { 512 << 10 } else { 4 << 20 };
     check(&used, Space::Private, local_limit, "local arrays take", "thread")?;
-    check(&used, Space::Shared, 4 << 20, "`groupshared` variables take", "group")
+    check(&used, Space::Shared, target.shared_bytes, "`groupshared` variables take", "group")
 }
 
 fn check(

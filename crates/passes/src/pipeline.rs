@@ -4,15 +4,20 @@ use raddle_ir::{DeviceKind, Stage};
 
 use crate::driver::{Pass, checked, pass};
 use crate::{
-    Target, hoist, inline, limits, lower, returns, specialise, statics, tidy, unreachable, unroll,
+    Target, gpu, hoist, inline, limits, lower, returns, specialise, statics, tidy, unreachable,
+    unroll,
 };
 
 fn optimising(target: &Target) -> bool {
     !target.checks()
 }
 
-fn through_llvm(target: &Target) -> bool {
-    matches!(target.device, DeviceKind::Cpu | DeviceKind::Cuda)
+fn on_cuda(target: &Target) -> bool {
+    target.device == DeviceKind::Cuda
+}
+
+fn on_wgpu(target: &Target) -> bool {
+    target.device == DeviceKind::Wgpu
 }
 
 pub(crate) const PIPELINE: &[Pass] = &[
@@ -41,12 +46,22 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("shuffles", lower::shuffles),
     // After `spaces`, so that no forged pointer has the log among its memories.
     pass("messages", lower::messages).leaving(Stage::Low),
-    pass("halves", lower::halves).when(through_llvm),
+    pass("halves", lower::halves).when(optimising),
     pass("unreachable", unreachable::remove_unreachable),
     // Index arithmetic and guards have only now appeared.
     pass("tidy", tidy::tidy).when(optimising),
     // So have the lengths of buffers, which loops would otherwise work out each time.
     pass("hoist-low", hoist::hoist).when(optimising),
+    // Only now, since the optimiser knows more of a thread's ids than of what they are made from.
+    pass("thread-ids", gpu::lower_thread_ids).when(Target::is_gpu),
+    // These two cost something for each branch, so they wait until the fewest are left.
+    pass("wave-masks", gpu::name_wave_members).when(on_cuda),
+    pass("gather", gpu::gather_at_barriers).when(on_wgpu),
+    pass("tidy-gpu", tidy::tidy).when(Target::is_gpu),
+    // After the last `tidy`, which could bring back the types and exits that WGSL lacks.
+    pass("narrow", gpu::widen_narrow).when(on_wgpu),
+    pass("pairs", gpu::split_wide_integers).when(|target| !target.int64),
+    pass("exits", gpu::shorten_exits).when(on_wgpu),
     // Last, so that memory which was optimised away does not count.
     checked("limits", limits::check_limits),
 ];

@@ -19,6 +19,10 @@ pub struct Target {
     pub gang: Option<u32>,
     /// Threads to a wave, unless the kernel asks for a size. `None` if only the launch will tell.
     pub wave_size: Option<u32>,
+    /// Whether the device has 64-bit integers, as all do but some of wgpu's adapters.
+    pub int64: bool,
+    /// The most `groupshared` memory that a group can have.
+    pub shared_bytes: u64,
 }
 
 impl Target {
@@ -33,6 +37,8 @@ impl Target {
             aliasing: false,
             gang: None,
             wave_size: Some(32),
+            int64: true,
+            shared_bytes: 4 << 20,
         }
     }
 

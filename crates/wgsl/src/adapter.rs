@@ -12,7 +12,6 @@ pub struct Adapter {
     /// The fewest and the most lanes that a wave may have, if it has waves.
     pub wave_sizes: Option<(u32, u32)>,
     pub group_threads: u32,
-    pub shared_bytes: u32,
     pub uniform_bytes: u64,
     pub storage_buffers: u32,
 }
@@ -25,7 +24,6 @@ impl Adapter {
         atomic64: true,
         wave_sizes: Some((4, 128)),
         group_threads: 1024,
-        shared_bytes: u32::MAX,
         uniform_bytes: 1 << 16,
         storage_buffers: u32::MAX,
     };

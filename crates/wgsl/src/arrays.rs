@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use raddle_ir::{
-    Access, Diagnostic, Function, Global, GlobalId, InstData, Module, Op, Scalar, Space, Storage,
-    Type, Value,
+    Access, Function, Global, GlobalId, InstData, Module, Op, Scalar, Space, Storage, Type, Value,
 };
 
 use crate::text::{Text, identifier};
@@ -12,8 +11,6 @@ use crate::{Adapter, Buffers, instructions, scalar};
 
 /// The bytes in a row of the launch block.
 const ROW: u64 = 16;
-/// No GPU gives one thread more memory of its own than this.
-const PRIVATE_BYTES: u64 = 512 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Packing {
@@ -142,30 +139,6 @@ impl Arrays {
 
     pub(crate) fn get(&self, home: Home) -> &Array {
         &self.arrays[&home]
-    }
-
-    pub(crate) fn check(&self, module: &Module, adapter: &Adapter) -> Result<(), Diagnostic> {
-        let limits = [
-            (Space::Shared, "`groupshared` memory", u64::from(adapter.shared_bytes)),
-            (Space::Private, "memory for each thread", PRIVATE_BYTES),
-        ];
-        for (space, what, limit) in limits {
-            let own = self.arrays.keys().filter_map(|home| match home {
-                Home::Own(id) => Some(&module.globals[*id]).filter(|it| it.space() == space),
-                _ => None,
-            });
-            // WebGPU counts each variable in whole rows.
-            let rows = own.clone().filter_map(|global| Some(global.size()?.div_ceil(ROW)));
-            let total = rows.fold(0, u64::saturating_add).saturating_mul(ROW);
-            if let Some(largest) = own.max_by_key(|global| global.size()).filter(|_| total > limit)
-            {
-                let span = largest.span.or(module.functions[module.kernel.function].span);
-                let message =
-                    format!("the kernel needs {total} bytes of {what}; the adapter allows {limit}");
-                return Err(Diagnostic::error(span, message));
-            }
-        }
-        Ok(())
     }
 
     pub(crate) fn declare(&self, module: &Module, adapter: &Adapter, text: &mut Text) {

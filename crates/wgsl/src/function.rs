@@ -54,9 +54,9 @@ pub(crate) fn write(
     Ok(())
 }
 
-/// The scalar that stands for a value. Memory is its id, and a `local` is a variable.
+/// The scalar that stands for a value. Memory is its id.
 fn held_as(ty: &Type) -> Scalar {
-    ty.target().unwrap_or(ty).scalar().unwrap_or(Scalar::I32)
+    ty.scalar().unwrap_or(Scalar::I32)
 }
 
 fn list(items: impl Iterator<Item = impl ToString>) -> String {
@@ -210,8 +210,6 @@ impl<'a> Writer<'a> {
     fn statement(&mut self, inst: &InstData) {
         let args = self.operands(&inst.args);
         match inst.op {
-            Op::Local => self.declare(inst.results[0]),
-            Op::Store(_) => self.text.line(format!("{} = {};", args[0], args[1])),
             Op::Clear => {
                 if let Some(id) = self.function.as_global(inst.args[0]) {
                     let words = arrays::words(&self.module.globals[id], Scalar::I32);
@@ -247,7 +245,7 @@ impl<'a> Writer<'a> {
     fn expression(&self, inst: &InstData, args: &[Operand]) -> String {
         let to = held_as(self.function.ty(inst.results[0]));
         match inst.op {
-            Op::Load(_) | Op::MemoryId => args[0].text.clone(),
+            Op::MemoryId => args[0].text.clone(),
             Op::MemoryOf => format!("select(0u, {0}, {0} <= launch.buffer_count)", args[0]),
             Op::Size => {
                 let fixed = self.function.as_global(inst.args[0]);

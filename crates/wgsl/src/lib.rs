@@ -50,7 +50,6 @@ pub enum Buffers {
 pub fn emit(module: &Module, adapter: &Adapter, packing: Packing) -> Result<Shader, Diagnostic> {
     adapter.check(module)?;
     let arrays = Arrays::plan(module, adapter, packing);
-    arrays.check(module, adapter)?;
     let mut text = Text::default();
     arrays.declare(module, adapter, &mut text);
     entry::write(module, &mut text);

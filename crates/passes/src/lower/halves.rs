@@ -4,17 +4,21 @@
 //!
 //! Needs: only scalars.
 //! Leaves: halves that are only moved, selected, bitcast, exchanged, and converted to and from
-//! `f32`. For a CPU that cannot convert them either, that is integer code too.
+//! `f32`. For wgpu, or a CPU that cannot convert them, that is integer code too.
 
 use raddle_ir::{
-    AtomicOp, Builder, DeviceKind, Inst, Module, Op, Rewrite, Rewriter, Scalar, Type, Value,
-    Values, rewrite,
+    Builder, DeviceKind, Inst, Module, Op, Rewrite, Rewriter, Scalar, Type, Value, Values, rewrite,
 };
 
+use super::update_by_retrying;
 use crate::Target;
 
 pub(crate) fn halves(module: &mut Module, target: &Target) {
-    let converts = target.device != DeviceKind::Cpu || target.isa.converts_halves();
+    // An adapter may round as it likes in its own conversions.
+    let converts = match target.device {
+        DeviceKind::Cpu => target.isa.converts_halves(),
+        device => device != DeviceKind::Wgpu,
+    };
     let mut pass = match converts {
         true => Halves {
             widen: |b, half| b.typed(Op::FConvert, &[half], Type::F32),
@@ -74,19 +78,16 @@ impl Halves {
 
     /// An atomic operation, as a loop of exchanges.
     fn update(&self, b: &mut Builder, op: Op, args: &[Value]) -> Value {
-        let (label, (place, operand)) = (b.label(), args.split_at(3));
-        let expected = b.open(&[Type::I16])[0];
-        let before = b.typed(Op::Bitcast, &[expected], Type::F16);
-        let after = self.compute(b, op, &[before, operand[0]], &Type::F16);
-        let after = b.typed(Op::Bitcast, &[after], Type::I16);
-        let exchange = Op::Update(AtomicOp::CompareExchange);
-        let found = b.op(exchange, &[place, &[expected, after]].concat());
-        // Where the guard is false, the first guess of zero is right.
-        let is_done = b.op(Op::Eq, &[found, expected]);
-        b.when(is_done, |b| b.effect(Op::Break(label), &[before]));
-        b.effect(Op::Continue(label), &[found]);
-        let (region, guess) = (b.close(), b.zero(Type::I16));
-        b.enclose(Op::Loop(label), &[guess], &[region], &[Type::F16])[0]
+        let as_half = |b: &mut Builder, word| {
+            let bits = b.resize(word, Scalar::I16);
+            b.typed(Op::Bitcast, &[bits], Type::F16)
+        };
+        let old = update_by_retrying(b, &args[..3], Scalar::I16, |b, word| {
+            let before = as_half(b, word);
+            let after = self.compute(b, op, &[before, args[3]], &Type::F16);
+            b.typed(Op::Bitcast, &[after], Type::I16)
+        });
+        as_half(b, old)
     }
 }
 
