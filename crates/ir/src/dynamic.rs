@@ -39,6 +39,13 @@ pub struct WitnessTable {
     pub methods: Vec<FuncId>,
 }
 
+impl WitnessTable {
+    /// The id, once every table has been given one.
+    pub fn number(&self) -> u32 {
+        self.id.expect("the tables have been numbered")
+    }
+}
+
 /// What an interface's values are made of.
 #[derive(Clone, Debug, Default)]
 pub struct AnyValue {

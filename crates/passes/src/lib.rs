@@ -8,6 +8,7 @@ mod constant_data;
 mod context;
 mod copies;
 mod dce;
+mod dispatch;
 mod driver;
 mod gpu;
 mod hoist;

@@ -151,6 +151,8 @@ operations! {
     Unpack(TableId) "unpack" Control Pure High..High;
     /// Whether an interface value holds a table's type.
     Holds(TableId) "holds" Control Pure High..High;
+    /// The id of the table that an interface value names.
+    TableOf "table_of" TableOf Pure High..High;
     /// `id, data`: an interface value from the id of a table and the bytes of any plain value.
     Assemble "assemble" Assemble Pure High..High;
     /// `interface value, arguments…`: calls this method of the table that the value names.

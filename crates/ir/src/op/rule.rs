@@ -23,6 +23,7 @@ pub(crate) enum Rule {
 
     Construct,
     Extract,
+    TableOf,
     Assemble,
     Index,
     Extent,
@@ -165,6 +166,7 @@ impl Op {
                 when(axis < array.rank.into(), &array.size.into())
             }
             (Rule::Sizes, _, [a, b]) => when(a == b && is_index(a), a),
+            (Rule::TableOf, _, [Type::Any(_)]) => Some(Type::I32),
             (Rule::Length, _, [Type::View(_)]) => Some(Type::I64),
             (Rule::Slice, _, [view @ Type::View(_), start, length]) => {
                 when(is_index(start) && is_index(length), view)

@@ -117,6 +117,10 @@ impl Simplifier<'_> {
         let results = match (data.op, decision) {
             (_, Some(bits)) => self.block(r, &shell, taken(old, data, bits)),
             (Op::If(_), _) => self.branch(r, &shell, args[0]),
+            (Op::Switch(_), _) if args.len() == 2 => {
+                let is_case = self.terms(r).op(Op::Eq, &args);
+                self.branch(r, &shell, is_case)
+            }
             (Op::Switch(_), _) => self.switch(r, &shell, &args),
             (Op::Loop(_), _) if old.exit(data.regions[0]).op == Op::Continue(old_label) => {
                 self.repeat(r, &shell, &args)
