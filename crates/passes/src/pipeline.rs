@@ -4,8 +4,8 @@ use raddle_ir::{DeviceKind, Stage};
 
 use crate::driver::{Pass, checked, pass};
 use crate::{
-    Target, gpu, hoist, inline, limits, lower, returns, specialise, statics, tidy, unreachable,
-    unroll,
+    Target, cpu, gpu, hoist, inline, limits, lower, returns, specialise, statics, tidy,
+    unreachable, unroll,
 };
 
 fn optimising(target: &Target) -> bool {
@@ -14,6 +14,10 @@ fn optimising(target: &Target) -> bool {
 
 fn on_cuda(target: &Target) -> bool {
     target.device == DeviceKind::Cuda
+}
+
+fn on_cpu(target: &Target) -> bool {
+    target.device == DeviceKind::Cpu
 }
 
 fn on_wgpu(target: &Target) -> bool {
@@ -64,4 +68,14 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("exits", gpu::shorten_exits).when(on_wgpu),
     // Last, so that memory which was optimised away does not count.
     checked("limits", limits::check_limits),
+    pass("gangs", cpu::form_gangs).when(on_cpu),
+    // A thread's place is now arithmetic, which must be in its plainest form to be seen as affine.
+    pass("tidy-gangs", tidy::tidy).when(on_cpu),
+    pass("neighbours", cpu::pair_neighbours).when(on_cpu),
+    pass("vectorise", cpu::vectorise).when(on_cpu),
+    pass("tidy-lanes", tidy::tidy).when(on_cpu),
+    // Much of what is uniform is the same for a whole row of tiles.
+    pass("hoist-lanes", hoist::hoist).when(on_cpu),
+    // After all that reuses or moves values, since none may now outlive a barrier.
+    pass("barriers", cpu::split_at_barriers).when(on_cpu),
 ];

@@ -1,0 +1,21 @@
+//! The passes that put threads in the lanes of a CPU's vectors.
+//!
+//! Threads run in *gangs*: a few rows of threads that are neighbours along x, which go through the
+//! program together under a mask. A gang is one or more machine vectors wide.
+
+mod barriers;
+mod explain;
+mod gang;
+mod gangs;
+mod neighbours;
+mod pattern;
+mod plan;
+mod profile;
+mod shapes;
+mod vectorise;
+
+pub(crate) use barriers::split_at_barriers;
+pub use explain::{Explanation, Fact, explain};
+pub(crate) use gangs::form_gangs;
+pub(crate) use neighbours::pair_neighbours;
+pub(crate) use vectorise::vectorise;

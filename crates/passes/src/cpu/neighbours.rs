@@ -1,0 +1,141 @@
+//! Merges two gathers of neighbouring elements, as in interpolation, into one of pairs, which
+//! takes a CPU no longer than one of single elements.
+//!
+//! Needs tidy code whose gangs are formed, so that neighbours are visibly `base + constant`.
+
+use cranelift_entity::SecondaryMap;
+use raddle_ir::{
+    Access, Builder, Function, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Type, Value,
+    rewrite,
+};
+use rustc_hash::FxHashMap;
+
+use super::gang::Gang;
+use super::shapes::{Analysis, Shape, Shapes};
+use crate::Target;
+
+pub(crate) fn pair_neighbours(module: &mut Module, target: &Target) {
+    let gang = Gang::of(module, target);
+    if gang.lanes() == 1 || target.aliasing {
+        return;
+    }
+    let mut analysis = Analysis::new(module, gang);
+    let shapes = analysis.shapes(&analysis.kernel());
+    let mut pairer = Pairer {
+        module,
+        shapes: &shapes,
+        partners: SecondaryMap::new(),
+        done: SecondaryMap::new(),
+    };
+    let paired = rewrite(&module.functions[module.kernel.function], &mut pairer);
+    module.functions[module.kernel.function] = paired;
+}
+
+/// A read of `memory[base + offset]`, guarded by just that index being below `length`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Element {
+    memory: Value,
+    length: Value,
+    base: Value,
+    offset: i64,
+}
+
+struct Pairer<'a> {
+    module: &'a Module,
+    shapes: &'a Shapes,
+    /// For the earlier read of a pair: the lower of the two elements, and the results in order.
+    partners: SecondaryMap<Inst, Option<(Element, [Value; 2])>>,
+    /// The later reads.
+    done: SecondaryMap<Inst, bool>,
+}
+
+impl Pairer<'_> {
+    fn element(&self, function: &Function, read: &InstData) -> Option<Element> {
+        let (Op::Read(Access::Plain), &[memory, index, guard], &[result]) =
+            (read.op, &read.args[..], &read.results[..])
+        else {
+            return None;
+        };
+        let (Op::ULt, &[checked, length]) = function.expression(guard)? else { return None };
+        let (base, offset) = match function.expression(index) {
+            Some((Op::Add, &[base, offset])) if function.as_bits(offset).is_some() => {
+                (base, function.scalar(offset).signed(function.as_bits(offset)?))
+            }
+            _ => (index, 0),
+        };
+        let is_gather =
+            self.shapes.of(index) == Shape::Varying && self.shapes.of(length) == Shape::Uniform;
+        let is_fixed = !self.module.globals[function.as_global(memory)?].is_writable();
+        let fits = checked == index
+            && function.ty(result).size() == 4
+            && is_whole_length(function, memory, length);
+        (is_gather && is_fixed && fits).then_some(Element { memory, length, base, offset })
+    }
+}
+
+/// Whether every index below `length` is within the memory, whatever branches have been taken.
+fn is_whole_length(function: &Function, memory: Value, length: Value) -> bool {
+    let Some((Op::LShr, &[size, shift])) = function.expression(length) else { return false };
+    function.as_bits(shift) == Some(2) && function.expression(size) == Some((Op::Size, &[memory]))
+}
+
+/// A pair that straddles an end of the memory is not read, but the element inside is then known.
+fn read_pair(
+    builder: &mut Builder,
+    Element { memory, length, base, offset }: Element,
+    ty: &Type,
+) -> [Value; 2] {
+    let read = Op::Read(Access::Plain);
+    let indices =
+        [0, 1].map(|step| builder.op_with(Op::Add, base, offset.wrapping_add(step) as u64));
+    let inside = indices.map(|index| builder.op(Op::ULt, &[index, length]));
+    let both = builder.op(Op::And, &inside);
+    let pair = builder.emit(read, &[memory, indices[0], both], &[ty.clone(), ty.clone()]);
+
+    let ends =
+        [builder.op_with(Op::Add, length, u64::MAX), builder.zero(builder.ty(length).clone())];
+    [0, 1].map(|side| {
+        let exists = builder.op(Op::ULt, &[ends[side], length]);
+        let end = builder.typed(read, &[memory, ends[side], exists], ty.clone());
+        let is_alone = builder.op(Op::Xor, &[inside[side], both]);
+        builder.op(Op::Select, &[is_alone, end, pair[side]])
+    })
+}
+
+impl Rewrite for Pairer<'_> {
+    fn region(&mut self, rewriter: &mut Rewriter<'_>, region: Region) {
+        let (old, mut single) = (rewriter.old, FxHashMap::<Element, Inst>::default());
+        for &later in old.insts(region) {
+            let Some(element) = self.element(old, &old[later]) else { continue };
+            let beside =
+                |step: i64| Element { offset: element.offset.wrapping_add(step), ..element };
+            let result = |read: Inst| old[read].results[0];
+            let mut take = |step| {
+                let is_alike = |earlier: &Inst| old.ty(result(*earlier)) == old.ty(result(later));
+                single.remove(&beside(step)).filter(is_alike)
+            };
+            if let Some(earlier) = take(-1) {
+                (self.partners[earlier], self.done[later]) =
+                    (Some((beside(-1), [earlier, later].map(result))), true);
+            } else if let Some(earlier) = take(1) {
+                (self.partners[earlier], self.done[later]) =
+                    (Some((element, [later, earlier].map(result))), true);
+            } else {
+                single.insert(element, later);
+            }
+        }
+        rewriter.walk(self, region);
+    }
+
+    fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
+        if let Some((lower, results)) = self.partners[inst] {
+            let [memory, length, base] =
+                [lower.memory, lower.length, lower.base].map(|old| rewriter.get(old));
+            let ty = rewriter.old.ty(results[0]);
+            let pair = read_pair(rewriter, Element { memory, length, base, ..lower }, ty);
+            rewriter.set_all(&results, &pair);
+        } else if !self.done[inst] {
+            rewriter.copy(self, inst);
+        }
+    }
+}

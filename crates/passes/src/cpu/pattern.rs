@@ -1,0 +1,67 @@
+//! Chooses how a gang makes each access to memory.
+
+use raddle_ir::{Access, Function, InstData, Op, Space, Type};
+
+use super::gang::Gang;
+use super::shapes::{Shape, Shapes};
+
+/// The widest stride for which whole vectors and shuffles beat a gather.
+const MAX_SHUFFLED_STRIDE: i64 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pattern {
+    /// One scalar access for the gang.
+    Scalar,
+    /// One scalar access for each segment.
+    Level,
+    /// One vector access for each segment.
+    Consecutive,
+    /// Whole vectors and shuffles where every lane is on; otherwise gathered.
+    Strided(i64),
+    /// The same element of each thread's own memory, which lie side by side.
+    Interleaved,
+    /// A gather or scatter.
+    Gathered,
+}
+
+/// How many consecutive scalars each thread reads or writes.
+pub(super) fn run_length(access: &InstData) -> usize {
+    if matches!(access.op, Op::Write(_)) { access.args.len() - 3 } else { access.results.len() }
+}
+
+impl Pattern {
+    /// Where the index is only mostly affine, this is the pattern of most segments.
+    pub fn of(function: &Function, shapes: &Shapes, gang: Gang, access: &InstData) -> Pattern {
+        let [memory, index] = [0, 1].map(|position| shapes.of(access.args[position]));
+        if *function.ty(access.args[0]) == Type::Memory(Space::Private) {
+            let is_plain = !matches!(access.op, Op::Update(_));
+            return if is_plain && index == Shape::Uniform {
+                Pattern::Interleaved
+            } else {
+                Pattern::Gathered
+            };
+        }
+        let is_read = matches!(access.op, Op::Read(_));
+        let is_plain = matches!(access.op, Op::Read(Access::Plain) | Op::Write(Access::Plain));
+        let run = run_length(access) as i64;
+        let fills_a_vector =
+            |stride: i64| stride.abs() * i64::from(gang.span() - 1) + run >= i64::from(gang.width);
+        match (access.op, index.stride()) {
+            _ if memory != Shape::Uniform => Pattern::Gathered,
+            (Op::Update(_), _) => Pattern::Gathered,
+            _ if access.args.iter().all(|&arg| shapes.of(arg) == Shape::Uniform) => Pattern::Scalar,
+            (_, Some(0)) => Pattern::Level,
+            (_, Some(1)) if run == 1 || is_read => Pattern::Consecutive,
+            (_, Some(stride)) if is_plain && fills_a_vector(stride) => {
+                let is_close = stride.abs() <= MAX_SHUFFLED_STRIDE.max(2 * run);
+                // A write must not touch the gaps between its runs.
+                if is_close && (is_read || stride.abs() == run) {
+                    Pattern::Strided(stride)
+                } else {
+                    Pattern::Gathered
+                }
+            }
+            _ => Pattern::Gathered,
+        }
+    }
+}

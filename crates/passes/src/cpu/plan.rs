@@ -1,0 +1,143 @@
+//! Chooses a kernel's gang, and how its launch is cut into tiles.
+
+use cranelift_entity::EntitySet;
+use raddle_ir::imp::Tiling;
+use raddle_ir::{Access, Builtin, FuncId, Function, Inst, Isa, Module, Op, Space, Storage, Uses};
+
+use super::gang::Gang;
+use super::profile::Profile;
+use super::shapes::Analysis;
+use crate::Target;
+
+/// The most instructions that widening a gang may bring the vector code to.
+const SIZE_BUDGET: u64 = 2000;
+
+/// Rows shorter than this are not worth telling apart.
+const SHORTEST_ROW: u32 = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
+    pub tiling: Tiling,
+    /// Whether a tile is one group. If not, it is one gang, which need not lie within a group.
+    pub is_grouped: bool,
+}
+
+impl Plan {
+    pub fn of(module: &Module, target: &Target) -> Plan {
+        let (size, isa) = (module.kernel.group_size, target.isa);
+        let reached = module.callees_first();
+        let functions = || reached.iter().map(|&id| &module.functions[id]);
+        let uses = |test: fn(Op) -> bool| functions().any(|function| function.ops().any(test));
+        let has_waves =
+            uses(|op| matches!(op, Op::Ballot(_) | Op::Shuffle | Op::Thread(Builtin::Lane)));
+        let has_barriers = uses(|op| op == Op::Barrier);
+        let has_shared = functions()
+            .flat_map(Function::globals)
+            .any(|id| module.globals[id].space() == Space::Shared);
+        let in_order = may_wait(module, &reached);
+        let is_grouped = has_waves || has_barriers || has_shared || in_order;
+
+        let rows = if size[1] * size[2] > 1 { 2 } else { 1 };
+        let profile = Profile::of(&mut Analysis::new(module, Gang::new([isa.lanes(), rows], isa)));
+        let threads: u32 = size.iter().product();
+        let whole_group = threads.next_power_of_two();
+        let lanes = match (module.kernel.wave_size, target.gang) {
+            (Some(wave), _) if has_waves => wave,
+            (_, Some(lanes)) => lanes,
+            // In one gang, threads are in step, and barriers cost nothing.
+            _ if has_barriers && fits(&profile, whole_group / isa.lanes()) => whole_group,
+            _ => best_lanes(&profile, isa),
+        };
+        let lanes = if is_grouped && !has_waves { lanes.min(whole_group) } else { lanes };
+        let columns = if is_grouped {
+            columns_in_group(size, lanes)
+        } else {
+            free_columns(size, lanes, &profile, isa)
+        };
+        let gang = [columns, lanes / columns];
+        let tile = if is_grouped { size } else { [gang[0], gang[1], 1] };
+        let cost = thread_cost(&profile, lanes, isa) * f64::from(tile.iter().product::<u32>());
+        // A loop's real length is unknown, and waking a worker in vain is the smaller loss.
+        let cost = (if profile.has_loop { 16.0 * cost } else { cost }) as u64;
+        Plan {
+            tiling: Tiling { tile, gang, cost: cost.max(1), in_order, private_copies: 1 },
+            is_grouped,
+        }
+    }
+}
+
+fn fits(profile: &Profile, parts: u32) -> bool {
+    profile.size * u64::from(parts) <= SIZE_BUDGET
+}
+
+/// Roughly the cycles that one thread takes in a gang of this many lanes.
+fn thread_cost(profile: &Profile, lanes: u32, isa: Isa) -> f64 {
+    if lanes == 1 {
+        return (profile.uniform + profile.varying + profile.gathered) / 4.0;
+    }
+    let vector = profile.varying / 2.0 / f64::from(isa.lanes().min(lanes));
+    let busy_share = if profile.has_divergent_loop { 0.6 } else { 1.0 };
+    (profile.uniform / 3.0 / f64::from(lanes) + vector + 1.25 * profile.gathers) / busy_share
+}
+
+fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
+    if thread_cost(profile, 1, isa) < thread_cost(profile, isa.lanes(), isa) {
+        return 1;
+    }
+    // A loop's operations wait for each other, so only more vectors can fill the processor.
+    let most = if profile.has_loop { 4 } else { 2 };
+    let has_registers = |parts: u32| profile.carried as u32 * parts <= isa.vector_registers();
+    let parts = [4, 2]
+        .into_iter()
+        .find(|&parts| parts <= most && fits(profile, parts) && has_registers(parts));
+    isa.lanes() * parts.unwrap_or(1)
+}
+
+/// A gang within a group takes its threads in order, so its rows must divide the group's.
+fn columns_in_group([x, y, z]: [u32; 3], lanes: u32) -> u32 {
+    let columns = lanes.min(1 << x.trailing_zeros());
+    if y * z == 1 || columns < SHORTEST_ROW { lanes } else { columns }
+}
+
+fn free_columns([x, y, _]: [u32; 3], lanes: u32, profile: &Profile, isa: Isa) -> u32 {
+    let square = 1 << lanes.ilog2().div_ceil(2);
+    let columns = match y {
+        1 => lanes,
+        // Threads that are close in both directions tend to leave a loop together.
+        _ if profile.has_divergent_loop => square,
+        // A group that is narrower than a vector suggests a launch that may be so too.
+        _ => x.next_power_of_two().max(isa.lanes()),
+    };
+    columns.max(SHORTEST_ROW).min(lanes)
+}
+
+/// Whether a loop reads what another group may be writing, as it must in order to wait for one.
+fn may_wait(module: &Module, callees_first: &[FuncId]) -> bool {
+    let mut listeners = EntitySet::<FuncId>::new();
+    callees_first.iter().any(|&id| {
+        let function = &module.functions[id];
+        let uses = Uses::of(function);
+        let listens = |inst: Inst| {
+            let data = &function[inst];
+            let is_exchange =
+                || match function.as_global(data.args[0]).map(|id| &module.globals[id].storage) {
+                    Some(Storage::Buffer { slot, .. }) => *slot != module.log_slot,
+                    storage => storage.is_none(),
+                };
+            match data.op {
+                Op::Call(callee) => listeners.contains(callee),
+                Op::Read(Access::Coherent) | Op::Update(_) => {
+                    is_exchange() && data.results.iter().any(|&result| uses.count(result) > 0)
+                }
+                _ => false,
+            }
+        };
+        let mut loops =
+            function.walk(function.body()).filter(|&inst| matches!(function[inst].op, Op::Loop(_)));
+        let waits = loops.any(|inst| function.walk(function[inst].regions[0]).any(listens));
+        if function.walk(function.body()).any(listens) {
+            listeners.insert(id);
+        }
+        waits
+    })
+}

@@ -1,0 +1,112 @@
+//! Estimates what a kernel spends its time on, for choosing its gang.
+
+use raddle_ir::{Function, InstData, Op, Region};
+
+use super::pattern::{Pattern, run_length};
+use super::shapes::{Analysis, Instance, Shape, Shapes};
+
+/// How many times a loop is taken to repeat.
+const TRIPS: f64 = 16.0;
+
+/// Counts are for one thread, with those in loops weighted by [`TRIPS`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Profile {
+    /// Operations that a gang does once.
+    pub uniform: f64,
+    /// Operations that a gang does for each of its vectors.
+    pub varying: f64,
+    /// Scalars that are gathered or scattered.
+    pub gathered: f64,
+    /// Gathers and scatters, each of which may move a few neighbouring scalars.
+    pub gathers: f64,
+    /// Instructions that are repeated for each vector of the gang.
+    pub size: u64,
+    /// The most varying values that any loop carries.
+    pub carried: usize,
+    pub has_loop: bool,
+    pub has_divergent_loop: bool,
+}
+
+impl Profile {
+    pub fn of(analysis: &mut Analysis<'_>) -> Profile {
+        let mut profiler = Profiler { callees: Default::default(), analysis };
+        let mut profile = profiler.instance(profiler.analysis.kernel());
+        profile.size = profiler.callees.values().map(|callee| callee.size).sum();
+        profile
+    }
+
+    fn add(&mut self, inner: Profile, weight: f64) {
+        self.uniform += weight * inner.uniform;
+        self.varying += weight * inner.varying;
+        self.gathered += weight * inner.gathered;
+        self.gathers += weight * inner.gathers;
+        self.size += inner.size;
+        self.carried = self.carried.max(inner.carried);
+        self.has_loop |= inner.has_loop;
+        self.has_divergent_loop |= inner.has_divergent_loop;
+    }
+}
+
+struct Profiler<'a, 'm> {
+    analysis: &'a mut Analysis<'m>,
+    callees: rustc_hash::FxHashMap<Instance, Profile>,
+}
+
+impl Profiler<'_, '_> {
+    fn instance(&mut self, instance: Instance) -> Profile {
+        if let Some(profile) = self.callees.get(&instance) {
+            return *profile;
+        }
+        let (function, shapes) =
+            (&self.analysis.module.functions[instance.0], self.analysis.shapes(&instance));
+        let profile = self.region(function, &shapes, function.body());
+        self.callees.insert(instance, profile);
+        profile
+    }
+
+    fn region(&mut self, function: &Function, shapes: &Shapes, region: Region) -> Profile {
+        let mut profile = Profile::default();
+        for &inst in function.insts(region) {
+            profile.add(self.inst(function, shapes, &function[inst]), 1.0);
+        }
+        profile
+    }
+
+    fn inst(&mut self, function: &Function, shapes: &Shapes, data: &InstData) -> Profile {
+        let is_vector =
+            |&value| matches!(shapes.of(value), Shape::Varying | Shape::MostlyAffine(_));
+        let mut profile = Profile::default();
+        match data.op {
+            Op::Call(callee) => {
+                return Profile { size: 0, ..self.instance(shapes.instance(callee, &data.args)) };
+            }
+            Op::Read(_) | Op::Write(_) | Op::Update(_) => {
+                let run = run_length(data);
+                match Pattern::of(function, shapes, self.analysis.gang, data) {
+                    Pattern::Scalar => profile.uniform = run as f64,
+                    Pattern::Gathered => {
+                        (profile.gathered, profile.gathers) = (run as f64, run.div_ceil(4) as f64);
+                        profile.size = 3 * run as u64;
+                    }
+                    _ => (profile.varying, profile.size) = (run as f64, 2 * run as u64),
+                }
+            }
+            Op::Loop(label) => {
+                profile.carried = function
+                    .params(data.regions[0])
+                    .iter()
+                    .filter(|param| is_vector(param))
+                    .count();
+                (profile.has_loop, profile.has_divergent_loop) = (true, shapes.is_divergent(label));
+            }
+            _ if data.results.iter().any(is_vector) => (profile.varying, profile.size) = (1.0, 1),
+            op if op.is_exit() => {}
+            _ => profile.uniform = 1.0,
+        }
+        let weight = if matches!(data.op, Op::Loop(_)) { TRIPS } else { 1.0 };
+        for &region in &data.regions {
+            profile.add(self.region(function, shapes, region), weight);
+        }
+        profile
+    }
+}

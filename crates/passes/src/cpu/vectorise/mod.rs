@@ -1,0 +1,204 @@
+//! Turns the code of one thread into the code of a gang.
+//!
+//! Needs a module whose gangs are formed. A uniform value stays a scalar, an affine one becomes a
+//! scalar for each segment, and any other becomes a vector for each part. Divergent control runs
+//! under masks, and private memory holds the whole gang's. A callee is copied for each set of
+//! uniform arguments, and given the mask. Leaves `local`s for SSA construction to remove.
+
+mod affine;
+mod atomics;
+mod control;
+mod memory;
+mod private;
+mod strided;
+mod values;
+mod waves;
+
+use std::rc::Rc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use raddle_ir::{
+    Builder, FuncId, Function, Inst, InstData, Label, Module, Op, Region, Rewrite, Rewriter,
+    Scalar, Type, Value, Values,
+};
+use rustc_hash::FxHashMap;
+
+use super::gang::Gang;
+use super::shapes::{Analysis, Instance, Shape, Shapes};
+use crate::Target;
+use affine::Segment;
+use control::Meeting;
+use private::PrivateLayout;
+
+pub(crate) fn vectorise(module: &mut Module, target: &Target) {
+    let gang = Gang::of(module, target);
+    if gang.lanes() == 1 {
+        return;
+    }
+    let mut program = Program {
+        analysis: Analysis::new(module, gang),
+        private: PrivateLayout::of(module),
+        functions: PrimaryMap::new(),
+        instances: FxHashMap::default(),
+    };
+    let kernel = program.instance(program.analysis.kernel());
+    (module.functions, module.kernel.function) = (program.functions, kernel);
+    private::widen_globals(module, gang);
+}
+
+/// The vector functions made so far.
+struct Program<'m> {
+    analysis: Analysis<'m>,
+    private: PrivateLayout,
+    functions: PrimaryMap<FuncId, Function>,
+    instances: FxHashMap<Instance, FuncId>,
+}
+
+impl Program<'_> {
+    fn instance(&mut self, instance: Instance) -> FuncId {
+        if let Some(&id) = self.instances.get(&instance) {
+            return id;
+        }
+        let (module, gang) = (self.analysis.module, self.analysis.gang);
+        let (old, shapes) = (&module.functions[instance.0], self.analysis.shapes(&instance));
+        let mut vectoriser = Vectoriser {
+            program: self,
+            gang,
+            shapes: shapes.clone(),
+            segments: SecondaryMap::new(),
+            mask: Values::new(),
+            may_be_idle: false,
+            when_idle: None,
+            meetings: SecondaryMap::new(),
+            loop_depth: 0,
+        };
+        let params = old.params(old.body());
+        let is_kernel = instance.0 == module.kernel.function;
+        let mut types = vectoriser.carried_types(old, params);
+        types.extend(vectoriser.mask_types().filter(|_| !is_kernel));
+        let results = old.results.iter().zip(&shapes.results);
+        let results: Vec<Type> =
+            results.flat_map(|(ty, &shape)| vectoriser.types_for(ty, shape)).collect();
+
+        let mut builder = Builder::replacing(old, &types, &results);
+        let inputs = builder.inputs();
+        let mut rewriter = Rewriter::new(old, &mut builder);
+        vectoriser.mask = vectoriser.receive(&mut rewriter, params, &inputs).into();
+        if is_kernel {
+            vectoriser.mask = vectoriser.mask_types().map(|ty| rewriter.bits(ty, 1)).collect();
+        }
+        vectoriser.region(&mut rewriter, old.body());
+        let id = self.functions.push(builder.finish());
+        self.instances.insert(instance, id);
+        id
+    }
+}
+
+struct Vectoriser<'a, 'm> {
+    program: &'a mut Program<'m>,
+    gang: Gang,
+    shapes: Rc<Shapes>,
+    /// For affine and mostly affine values. The rewriter has the scalars and vectors of the rest.
+    segments: SecondaryMap<Value, Vec<Segment>>,
+    /// Which lanes are running, a part at a time.
+    mask: Values,
+    /// Whether the mask may have no lane on.
+    may_be_idle: bool,
+    /// Where to go if it has none: the end of the innermost code that waiting lanes sit out.
+    when_idle: Option<Label>,
+    meetings: SecondaryMap<Label, Meeting>,
+    loop_depth: u32,
+}
+
+impl Rewrite for Vectoriser<'_, '_> {
+    fn region(&mut self, rewriter: &mut Rewriter<'_>, region: Region) {
+        let insts = rewriter.old.insts(region);
+        for (position, &inst) in insts.iter().enumerate() {
+            if rewriter.has_ended() {
+                break;
+            }
+            rewriter.locate(inst);
+            if self.may_be_idle && control::is_worth_skipping(rewriter.old, &insts[position..]) {
+                self.skip_if_idle(rewriter);
+            }
+            self.inst(rewriter, inst);
+        }
+    }
+
+    fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
+        let data = &rewriter.old[inst];
+        let is_uniform = |&value: &Value| self.shapes.of(value) == Shape::Uniform;
+        match data.op {
+            Op::Read(_) | Op::Write(_) | Op::Update(_) => self.access(rewriter, data),
+            Op::Size => self.size(rewriter, data),
+            Op::Ballot(word) => self.ballot(rewriter, data, word),
+            Op::Shuffle => self.shuffle(rewriter, data),
+            Op::Call(callee) => self.call(rewriter, data, callee),
+            Op::Return => {
+                let results = data.args.iter().zip(self.shapes.results.clone());
+                let values: Values = results
+                    .flat_map(|(&value, shape)| self.carried(rewriter, value, shape))
+                    .collect();
+                rewriter.effect(Op::Return, &values);
+            }
+            Op::Barrier => {
+                self.skip_if_idle(rewriter);
+                rewriter.effect(Op::Barrier, &[]);
+            }
+            // Every lane has left, but others may be waiting.
+            Op::Unreachable => rewriter.effect(self.when_idle.map_or(data.op, Op::Break), &[]),
+            op if op.label().is_some() => self.control(rewriter, data),
+            _ if data.results.iter().all(is_uniform) => rewriter.copy(&mut (), inst),
+            _ => self.compute(rewriter, data),
+        }
+    }
+}
+
+impl Vectoriser<'_, '_> {
+    fn lanes_of(&self, scalar: Scalar) -> Type {
+        Type::Lanes(scalar, self.gang.width as u8)
+    }
+
+    fn compute(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
+        let (result, shape) = (data.results[0], self.shapes.of(data.results[0]));
+        if shape != Shape::Varying {
+            self.segments[result] = self.affine(rewriter, data);
+        }
+        if matches!(shape, Shape::Affine(_)) {
+            return;
+        }
+        let operand =
+            |(position, &arg): (usize, &Value)| match (data.op, position, self.shapes.of(arg)) {
+                (Op::Select, 0, Shape::Uniform) => {
+                    Values::from_elem(rewriter.get(arg), self.gang.parts())
+                }
+                _ => self.vectors(rewriter, arg),
+            };
+        let operands: Vec<Values> = data.args.iter().enumerate().map(operand).collect();
+        // A varying memory is the lanes of its id.
+        let Some(scalar) = rewriter.old.ty(result).scalar().filter(|_| data.op != Op::MemoryId)
+        else {
+            return rewriter.set_parts(result, &operands[0]);
+        };
+        let part = |part: usize| {
+            let args: Values = operands.iter().map(|operand| operand[part]).collect();
+            rewriter.typed(data.op, &args, self.lanes_of(scalar))
+        };
+        let parts: Values = (0..self.gang.parts()).map(part).collect();
+        rewriter.set_parts(result, &parts);
+    }
+
+    fn call(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData, callee: FuncId) {
+        self.skip_if_idle(rewriter);
+        let instance = self.shapes.instance(callee, &data.args);
+        let passed = |(&arg, &is_uniform): (&Value, &bool)| {
+            self.carried(rewriter, arg, if is_uniform { Shape::Uniform } else { Shape::Varying })
+        };
+        let mut args: Values = data.args.iter().zip(&instance.1).flat_map(passed).collect();
+        args.extend(self.mask.clone());
+        let callee = self.program.instance(instance);
+        let types = self.carried_types(rewriter.old, &data.results);
+        let results = rewriter.emit(Op::Call(callee), &args, &types);
+        self.receive(rewriter, &data.results, &results);
+    }
+}

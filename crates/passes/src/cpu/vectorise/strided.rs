@@ -1,0 +1,70 @@
+//! Accesses with a small stride, such as to an array of structs, as whole vectors and shuffles.
+
+use raddle_ir::{Builder, Op, Scalar, Value, Values};
+
+use super::Vectoriser;
+use super::affine::Segment;
+use super::memory::Part;
+
+impl Vectoriser<'_, '_> {
+    /// Needs every lane on, so that all between a segment's first and last scalars is in bounds.
+    pub(super) fn strided(
+        &self,
+        builder: &mut Builder,
+        part: &Part,
+        segments: &[Segment],
+        stride: i64,
+    ) -> Values {
+        let (width, span) = (i64::from(self.gang.width), i64::from(self.gang.span()));
+        let run = part.results.len().max(part.operands.len()) as i64;
+        let (lowest, extent) = ((stride * (span - 1)).min(0), stride.abs() * (span - 1) + run);
+        // The last vector overlaps the one before it in place of running past the end.
+        let starts: Vec<i64> =
+            (0..extent).step_by(width as usize).map(|start| start.min(extent - width)).collect();
+        let all = builder.bits(self.lanes_of(Scalar::Bool), 1);
+
+        let mut vectors = Values::new();
+        for (position, segment) in (0..).zip(segments) {
+            for &start in &starts {
+                let source = |lane: i64| {
+                    let (thread, member) = ((start + lane) / run, (start + lane) % run);
+                    member * width
+                        + position * span
+                        + if stride < 0 { span - 1 - thread } else { thread }
+                };
+                let written = (!part.operands.is_empty())
+                    .then(|| self.permute(builder, &part.operands, source));
+                let index = segment.plus(builder, lowest + start);
+                vectors.extend(part.emit(
+                    builder,
+                    index,
+                    all,
+                    written.as_slice(),
+                    &part.results[..part.results.len().min(1)],
+                ));
+            }
+        }
+        let member = |member: i64| {
+            self.permute(builder, &vectors, |lane| {
+                let place = stride * (lane % span) + member - lowest;
+                let vector = place / width;
+                (lane / span * starts.len() as i64 + vector) * width + place
+                    - starts[vector as usize]
+            })
+        };
+        (0..part.results.len() as i64).map(member).collect()
+    }
+
+    /// For each lane, the lane that `source` gives, counting through all the vectors.
+    pub(super) fn permute(
+        &self,
+        builder: &mut Builder,
+        vectors: &[Value],
+        source: impl Fn(i64) -> i64,
+    ) -> Value {
+        let indices = self.by_lane(builder, Scalar::I32, |lane| source(lane.into()) as u64);
+        let padded = vectors.iter().cycle().take(vectors.len().next_power_of_two());
+        let args: Values = [indices].iter().chain(padded).copied().collect();
+        builder.op(Op::Permute, &args)
+    }
+}
