@@ -4,7 +4,7 @@ use raddle_ir::{DeviceKind, Stage};
 
 use crate::driver::{Pass, checked, pass};
 use crate::{
-    Target, cpu, gpu, hoist, inline, limits, lower, returns, specialise, statics, tidy,
+    Target, cpu, dispatch, gpu, hoist, inline, limits, lower, returns, specialise, statics, tidy,
     unreachable, unroll,
 };
 
@@ -30,7 +30,13 @@ pub(crate) const PIPELINE: &[Pass] = &[
     // Before any folding, so that constants are computed as the device would compute them.
     pass("specialise", specialise::specialise),
     // The inliner judges a function by its size once tidy. On `check`, this only constructs SSA.
-    pass("ssa", tidy::tidy).leaving(Stage::Mid),
+    pass("ssa", tidy::tidy),
+    // First, so that only what is truly dynamic pays for the next three.
+    checked("devirtualise", dispatch::devirtualise),
+    checked("table-ids", dispatch::number_tables),
+    checked("switches", dispatch::make_switches),
+    checked("any-values", dispatch::lower_any_values).leaving(Stage::Mid),
+    // After the functions that dispatch needs have been made, most of which then vanish.
     checked("inline", inline::inline),
     // Only inlining leaves the kernel as the one user of a `static`.
     pass("statics", statics::localise_statics),

@@ -18,7 +18,9 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    const ANYTHING: Summary = Summary { reads: true, writes: true, reports: true, converges: true };
+    /// Whether it converges matters only to the inliner, which sees that once it is a call.
+    const DISPATCH: Summary =
+        Summary { reads: true, writes: true, reports: true, converges: false };
 
     pub(crate) fn is_pure(self) -> bool {
         self == Summary::default()
@@ -49,7 +51,7 @@ impl Summaries {
     pub(crate) fn of_call(&self, op: Op) -> Option<Summary> {
         match op {
             Op::Call(callee) => Some(self.0[callee]),
-            Op::Dispatch(_) => Some(Summary::ANYTHING),
+            Op::Dispatch(_) => Some(Summary::DISPATCH),
             _ => None,
         }
     }

@@ -150,7 +150,8 @@ impl Explainer<'_> {
     ) -> Option<String> {
         let module = self.analysis.module;
         let memory = match function.as_global(data.args[0]).map(|id| &module.globals[id]) {
-            Some(global) if matches!(global.storage, Storage::Buffer { slot, .. } if slot == module.log_slot) => {
+            Some(global) if matches!(global.storage, Storage::Buffer { slot, .. } if slot == module.log_slot) =>
+            {
                 return None;
             }
             Some(global) => format!("`{}`", global.name),

@@ -5,8 +5,8 @@
 
 use cranelift_entity::SecondaryMap;
 use raddle_ir::{
-    AnyValue, AnyValues, Diagnostic, FuncId, Function, Inst, InterfaceId, Module, Op, Rewriter, Space,
-    TableId, Type, Types,
+    AnyValue, AnyValues, Diagnostic, FuncId, Function, Inst, InterfaceId, Module, Op, Rewriter,
+    Space, TableId, Type, Types,
 };
 use rustc_hash::FxHashMap;
 
@@ -42,13 +42,19 @@ fn type_ids(module: &Module) -> SecondaryMap<TableId, u32> {
 }
 
 /// A host cannot lay out values that have room for resources.
-fn check_buffers(module: &Module, function: &Function, layouts: &AnyValues) -> Result<(), Diagnostic> {
+fn check_buffers(
+    module: &Module,
+    function: &Function,
+    layouts: &AnyValues,
+) -> Result<(), Diagnostic> {
     let is_buffer = |memory| *function.ty(memory) == Type::Memory(Space::Device);
     let insts = function.walk(function.body()).map(|inst| &function[inst]);
     for view in insts.filter(|data| data.op == Op::View && is_buffer(data.args[0])) {
         let is_held = |id| function.pointee(view.results[0]).contains(&|ty| *ty == Type::Any(id));
         let mut interfaces = module.interfaces.iter();
-        if let Some((_, held)) = interfaces.find(|&(id, _)| !layouts.layout(id).handles.is_empty() && is_held(id)) {
+        if let Some((_, held)) =
+            interfaces.find(|&(id, _)| !layouts.layout(id).handles.is_empty() && is_held(id))
+        {
             let problem = format!("a buffer cannot hold values of `{}`", held.name);
             return Err(Diagnostic::error(view.span.or(held.span), problem)
                 .with_note("one of the types that implement it holds a resource"));
@@ -87,7 +93,8 @@ impl Lowering for Existentials<'_> {
                 return gives(r, inst, result);
             }
             Op::Pack(table) => {
-                let ids = [self.type_ids[table], self.module.tables[table].number()].map(|id| r.i32(id));
+                let ids =
+                    [self.type_ids[table], self.module.tables[table].number()].map(|id| r.i32(id));
                 (Direction::Pack, data.results[0], data.args[0], vec![ids[0], ids[1], args[0]])
             }
             Op::Assemble => {
@@ -98,7 +105,8 @@ impl Lowering for Existentials<'_> {
         };
         let Type::Any(interface) = *old.ty(any) else { return Handled::No };
         let helper = self.helper(direction, interface, old.ty(plain));
-        let result = r.typed(Op::Call(helper), &args, self.layouts.concrete(old.ty(data.results[0])));
+        let result =
+            r.typed(Op::Call(helper), &args, self.layouts.concrete(old.ty(data.results[0])));
         gives(r, inst, result)
     }
 }
@@ -107,7 +115,9 @@ impl Existentials<'_> {
     fn helper(&mut self, direction: Direction, interface: InterfaceId, ty: &Type) -> FuncId {
         *self.helpers.entry((direction, interface, ty.clone())).or_insert_with(|| {
             let generate = if direction == Direction::Pack { packer } else { unpacker };
-            self.module.functions.push(generate(self.layouts.layout(interface), &self.layouts.concrete(ty)))
+            self.module
+                .functions
+                .push(generate(self.layouts.layout(interface), &self.layouts.concrete(ty)))
         })
     }
 }

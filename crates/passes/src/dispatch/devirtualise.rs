@@ -11,7 +11,7 @@ use raddle_ir::{
 use super::recursion::refuse_recursion;
 use super::{make_switches, number_tables};
 use crate::context::functions_with;
-use crate::{Target, inline, tidy};
+use crate::{Target, inline};
 
 /// How many dispatches, each found only by inlining the last, are followed.
 const MAX_ROUNDS: usize = 16;
@@ -22,7 +22,6 @@ pub(crate) fn devirtualise(module: &mut Module, target: &Target) -> Result<(), D
         return Ok(());
     }
     let target = &Target { device: DeviceKind::Cpu, ..target.clone() };
-    tidy::tidy(module, target);
     for round in 0..MAX_ROUNDS {
         let has_resolved = resolve(module);
         refuse_recursion(module)?;
@@ -58,7 +57,9 @@ fn resolve(module: &mut Module) -> bool {
 /// The table, the method and the concrete value of a dispatch on a `pack`.
 fn known(function: &Function, inst: Inst) -> Option<(TableId, u32, Value)> {
     let Op::Dispatch(method) = function[inst].op else { return None };
-    let (Op::Pack(table), &[value]) = function.expression(function[inst].args[0])? else { return None };
+    let (Op::Pack(table), &[value]) = function.expression(function[inst].args[0])? else {
+        return None;
+    };
     Some((table, method, value))
 }
 

@@ -13,9 +13,15 @@ pub(crate) fn number_tables(module: &mut Module, _: &Target) -> Result<(), Diagn
     for (key, table) in &module.tables {
         let Some(id) = table.id else { continue };
         if let Some(first) = taken.insert((table.interface, id), key) {
-            let (first, interface) = (&module.tables[first], &module.interfaces[table.interface].name);
-            let problem = format!("`{}` and `{}` both have id {id} for `{interface}`", first.name, table.name);
-            return Err(Diagnostic::error(table.span, problem).with_label(first.span, "the other type"));
+            let (first, interface) =
+                (&module.tables[first], &module.interfaces[table.interface].name);
+            let problem = format!(
+                "`{}` and `{}` both have id {id} for `{interface}`",
+                first.name, table.name
+            );
+            return Err(
+                Diagnostic::error(table.span, problem).with_label(first.span, "the other type")
+            );
         }
     }
     let mut counters = FxHashMap::<InterfaceId, std::ops::RangeFrom<u32>>::default();

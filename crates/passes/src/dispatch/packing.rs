@@ -16,7 +16,8 @@ pub(super) fn packer(layout: &AnyValue, ty: &Type) -> Function {
             slots.take(&leaf).into_iter().for_each(|slot| handles[slot] = value);
             continue;
         }
-        for (word, part) in words.iter_mut().skip(offset as usize / 4).zip(to_words(&mut b, value)) {
+        for (word, part) in words.iter_mut().skip(offset as usize / 4).zip(to_words(&mut b, value))
+        {
             let placed = b.op_with(Op::Shl, part, offset % 4 * 8);
             *word = b.op(Op::Or, &[*word, placed]);
         }
@@ -32,7 +33,8 @@ pub(super) fn packer(layout: &AnyValue, ty: &Type) -> Function {
 pub(super) fn unpacker(layout: &AnyValue, ty: &Type) -> Function {
     let mut b = Builder::new("unpack", &[layout.ty()], std::slice::from_ref(ty));
     let packed = b.inputs()[0];
-    let [words, handles] = [AnyValue::WORDS, AnyValue::HANDLES].map(|at| b.op(Op::Extract(at), &[packed]));
+    let [words, handles] =
+        [AnyValue::WORDS, AnyValue::HANDLES].map(|at| b.op(Op::Extract(at), &[packed]));
     let mut slots = Slots::of(layout);
     let leaf = |(leaf, offset): (Type, u64)| match leaf.scalar() {
         Some(scalar) => scalar_at(&mut b, words, offset, scalar),

@@ -5,8 +5,8 @@
 //! Leaves: no `dispatch`, and no recursion.
 
 use raddle_ir::{
-    Builder, Diagnostic, FuncId, Function, Inst, InterfaceId, Module, Op, Rewrite,
-    Rewriter, TableId, Type, Types, Values, rewrite,
+    Builder, Diagnostic, FuncId, Function, Inst, InterfaceId, Module, Op, Rewrite, Rewriter,
+    TableId, Type, Types, Values, rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -25,7 +25,9 @@ pub(crate) fn make_switches(module: &mut Module, _: &Target) -> Result<(), Diagn
     for id in functions_with(module, is_dispatch) {
         let function = module.functions[id].clone();
         for inst in function.walk(function.body()) {
-            if let Some(wanted) = requirement(&function, inst).filter(|r| !switches.0.contains_key(r)) {
+            if let Some(wanted) =
+                requirement(&function, inst).filter(|r| !switches.0.contains_key(r))
+            {
                 let switch = switch(module, wanted, &function, inst)?;
                 switches.0.insert(wanted, module.functions.push(switch));
             }
@@ -48,12 +50,14 @@ fn switch(
     caller: &Function,
     dispatch: Inst,
 ) -> Result<Function, Diagnostic> {
-    let (params, results) = (caller.types(&caller[dispatch].args), caller.types(&caller[dispatch].results));
+    let (params, results) =
+        (caller.types(&caller[dispatch].args), caller.types(&caller[dispatch].results));
     let tables: Vec<_> = module.tables_of(interface).map(|(table, _)| table).collect();
     let name = &module.interfaces[interface].name;
     let Some((_, cases)) = tables.split_last() else {
         let problem = format!("no type that implements `{name}` is known here");
-        let help = format!("make a value of one in the program, or name one with `--conform TYPE:{name}`");
+        let help =
+            format!("make a value of one in the program, or name one with `--conform TYPE:{name}`");
         return Err(Diagnostic::error(caller[dispatch].span, problem).with_help(help));
     };
     let mut b = Builder::new(format!("{name}.{method}"), &params, &results);
