@@ -102,6 +102,13 @@ pub struct Tiling {
     pub private_copies: u32,
 }
 
+impl Tiling {
+    /// How many gangs a tile has.
+    pub fn gangs(self) -> u32 {
+        self.tile.iter().product::<u32>().div_ceil(self.gang.iter().product())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Program {
     pub module: Module,

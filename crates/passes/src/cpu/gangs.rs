@@ -2,23 +2,25 @@
 //!
 //! Needs a Low module. The kernel gains the parameters `x_begin, x_end, y, z`, a loop over tiles
 //! and, where a tile is a group, a `for` over its gangs. A thread's place becomes arithmetic on
-//! those and on its column and row in the gang. Shared memory is cleared for each group.
+//! those and on its column and row in the gang. Shared memory is cleared for each group. Gangs in
+//! the launch's interior may get a copy of the code to themselves.
 
 use std::collections::BTreeSet;
 use std::ops::DerefMut;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Builder, Builtin, FuncId, Function, GlobalId, Inst, Label, Module, Op, Rewrite, Rewriter,
-    Space, Type, Value, Values,
+    Builder, Def, FuncId, Function, GlobalId, Inst, Label, Module, Op, Rewrite, Rewriter, Space,
+    Type, Value, Values,
 };
 
+use super::interior::{Assumed, Interior};
+use super::place::{self, Place};
 use super::plan::Plan;
 use crate::Target;
 
 pub(crate) fn form_gangs(module: &mut Module, target: &Target) {
     let plan = Plan::of(module, target);
-    let layout = Layout { plan, size: module.kernel.group_size };
     let (mut placed, mut shared) = (EntitySet::new(), BTreeSet::new());
     for id in module.callees_first() {
         let old = &module.functions[id];
@@ -29,22 +31,116 @@ pub(crate) fn form_gangs(module: &mut Module, target: &Target) {
             matches!(op, Op::Thread(_)) || matches!(op, Op::Call(callee) if placed.contains(callee))
         };
         if id == module.kernel.function {
-            module.functions[id] = layout.kernel(old, &placed, &shared);
+            module.functions[id] = kernel(old, plan, &placed, &shared);
         } else if old.ops().any(asks) {
-            module.functions[id] = layout.callee(old, &placed);
+            module.functions[id] = callee(old, plan, &placed);
             placed.insert(id);
         }
     }
     module.kernel.tiling = Some(plan.tiling);
 }
 
-/// The tile's x, y and z, and the gang's number within it.
-type Position = [Value; 4];
-
-#[derive(Clone, Copy)]
-struct Layout {
+fn kernel(
+    old: &Function,
     plan: Plan,
-    size: [u32; 3],
+    placed: &EntitySet<FuncId>,
+    shared: &BTreeSet<GlobalId>,
+) -> Function {
+    let mut builder = Builder::replacing(old, &[Type::I32; 4], &[]);
+    let inputs = builder.inputs();
+    count(&mut &mut builder, inputs[0], inputs[1], |builder, x| {
+        for &global in shared {
+            let memory = builder.global(global, Space::Shared);
+            builder.effect(Op::Clear, &[memory]);
+        }
+        each_gang(builder, plan.gangs(), |builder, gang| {
+            let place = Place { plan, position: [x, inputs[2], inputs[3], gang], only: None };
+            run_gang(builder, old, place, placed);
+        });
+    });
+    builder.effect(Op::Return, &[]);
+    builder.finish()
+}
+
+fn run_gang(builder: &mut Builder, old: &Function, place: Place, placed: &EntitySet<FuncId>) {
+    let end = builder.label();
+    let threads = |builder: &mut Builder, assumed: &SecondaryMap<Value, Option<Assumed>>| {
+        let mut placer = Placer { place, placed, assumed, end: Some(end) };
+        Rewriter::new(old, builder).walk(&mut placer, old.body());
+    };
+    let body = builder.region(|builder| {
+        let interior = Interior::of(old, &|builtin| place::stride(place.plan, builtin));
+        if interior.accesses >= place.plan.checks_worth_a_copy {
+            let is_inside = is_inside(builder, old, &interior, place);
+            builder.when(is_inside, |builder| threads(builder, &interior.assumed));
+        }
+        let exists = place.exists(builder);
+        builder.when(exists, |builder| threads(builder, &SecondaryMap::new()));
+        builder.effect(Op::Break(end), &[]);
+    });
+    builder.enclose(Op::Block(end), &[], &[body], &[]);
+}
+
+/// Whether every lane of the gang has a thread, and all that is assumed of the interior holds.
+fn is_inside(
+    builder: &mut Builder,
+    old: &Function,
+    interior: &Interior<'_>,
+    place: Place,
+) -> Value {
+    let [columns, rows] = place.plan.tiling.gang;
+    let last = Place { only: Some([columns - 1, rows - 1]), ..place }.exists(builder);
+    let is_inside = (0..rows).fold(last, |is_inside, row| {
+        let mut known = [SecondaryMap::new(), SecondaryMap::new()];
+        let holds = interior.holds(builder, &mut |builder, value, end| {
+            let place = Place { only: Some([end as u32 * (columns - 1), row]), ..place };
+            compute(builder, old, value, place, &mut known[end])
+        });
+        builder.op(Op::And, &[is_inside, holds])
+    });
+    builder.op(Op::Usually, &[is_inside])
+}
+
+/// Computes a value that depends only on a thread's ids and the launch's parameters.
+fn compute(
+    builder: &mut Builder,
+    old: &Function,
+    value: Value,
+    place: Place,
+    known: &mut SecondaryMap<Value, Option<Value>>,
+) -> Value {
+    let inst = match (known[value], old.def(value)) {
+        (Some(new), _) => return new,
+        (_, Def::Const(constant)) => {
+            return builder.constant(old.ty(value).clone(), constant.clone());
+        }
+        (_, Def::Result(inst)) => &old[*inst],
+        (_, Def::Param(_)) => {
+            unreachable!("a kernel has no parameters, and a loop's are not known at its start")
+        }
+    };
+    if let Op::Thread(builtin) = inst.op {
+        return *known[value].insert(place.builtin(builder, builtin));
+    }
+    let args: Values =
+        inst.args.iter().map(|&arg| compute(builder, old, arg, place, known)).collect();
+    let results = builder.emit(inst.op, &args, &old.types(&inst.results));
+    inst.results.iter().zip(results).for_each(|(&old, new)| known[old] = Some(new));
+    compute(builder, old, value, place, known)
+}
+
+/// A callee that asks where its thread is takes the position after its own parameters.
+fn callee(old: &Function, plan: Plan, placed: &EntitySet<FuncId>) -> Function {
+    let params = old.params(old.body());
+    let types: Vec<Type> = old.types(params).into_iter().chain([Type::I32; 4]).collect();
+    let mut builder = Builder::replacing(old, &types, &old.results);
+    let inputs = builder.inputs();
+    let (own, &position) = inputs.split_last_chunk().expect("the position was added");
+    let mut rewriter = Rewriter::new(old, &mut builder);
+    rewriter.set_all(params, own);
+    let (place, assumed) = (Place { plan, position, only: None }, &SecondaryMap::new());
+    rewriter.walk(&mut Placer { place, placed, assumed, end: None }, old.body());
+    builder.finish()
 }
 
 /// Builds a loop over `first..end`, which is not empty.
@@ -78,164 +174,11 @@ fn each_gang(builder: &mut Builder, gangs: u32, body: impl FnOnce(&mut Builder, 
     builder.enclose(Op::For(label), &[gangs], &[region], &[]);
 }
 
-fn thread(builder: &mut Builder, builtin: Builtin) -> Value {
-    builder.op(Op::Thread(builtin), &[])
-}
-
-/// `high * scale + low`
-fn scaled(builder: &mut Builder, high: Value, scale: u32, low: Value) -> Value {
-    let high = builder.op_with(Op::Mul, high, scale.into());
-    builder.op(Op::Add, &[high, low])
-}
-
-impl Layout {
-    fn lanes(self) -> u32 {
-        self.plan.tiling.gang.iter().product()
-    }
-
-    fn gangs(self) -> u32 {
-        self.plan.tiling.tile.iter().product::<u32>().div_ceil(self.lanes())
-    }
-
-    fn kernel(
-        self,
-        old: &Function,
-        placed: &EntitySet<FuncId>,
-        shared: &BTreeSet<GlobalId>,
-    ) -> Function {
-        let mut builder = Builder::replacing(old, &[Type::I32; 4], &[]);
-        let inputs = builder.inputs();
-        count(&mut &mut builder, inputs[0], inputs[1], |builder, x| {
-            for &global in shared {
-                let memory = builder.global(global, Space::Shared);
-                builder.effect(Op::Clear, &[memory]);
-            }
-            each_gang(builder, self.gangs(), |builder, gang| {
-                let position = [x, inputs[2], inputs[3], gang];
-                let (exists, end) = (self.exists(builder, position), builder.label());
-                let thread = builder.region(|builder| {
-                    let mut placer = Placer { layout: self, position, placed, end: Some(end) };
-                    Rewriter::new(old, builder).walk(&mut placer, old.body());
-                });
-                let idle = builder.region(|builder| builder.effect(Op::Break(end), &[]));
-                builder.enclose(Op::If(end), &[exists], &[thread, idle], &[]);
-            });
-        });
-        builder.effect(Op::Return, &[]);
-        builder.finish()
-    }
-
-    /// A callee that asks where its thread is takes the position after its own parameters.
-    fn callee(self, old: &Function, placed: &EntitySet<FuncId>) -> Function {
-        let params = old.params(old.body());
-        let types: Vec<Type> = old.types(params).into_iter().chain([Type::I32; 4]).collect();
-        let mut builder = Builder::replacing(old, &types, &old.results);
-        let inputs = builder.inputs();
-        let (own, &position) = inputs.split_last_chunk().expect("the position was added");
-        let mut rewriter = Rewriter::new(old, &mut builder);
-        rewriter.set_all(params, own);
-        rewriter.walk(&mut Placer { layout: self, position, placed, end: None }, old.body());
-        builder.finish()
-    }
-
-    /// Whether the lane has a thread, since a gang may reach past the end of a group or launch.
-    fn exists(self, builder: &mut Builder, position: Position) -> Value {
-        let threads: u32 = self.size.iter().product();
-        if self.plan.is_grouped && !threads.is_multiple_of(self.lanes()) {
-            let index = self.builtin(builder, position, Builtin::LocalIndex);
-            return builder.op_with(Op::ULt, index, threads.into());
-        }
-        let overhangs =
-            |&axis: &usize| !self.size[axis].is_multiple_of(self.plan.tiling.tile[axis]);
-        (0..3).filter(overhangs).fold(builder.bool(true), |exists, axis| {
-            let global = self.builtin(builder, position, Builtin::GLOBAL[axis]);
-            // The number of threads may be 2^32, but the last of them has an id.
-            let (groups, minus_one) =
-                (thread(builder, Builtin::GROUP_COUNT[axis]), builder.i32(u32::MAX));
-            let last = scaled(builder, groups, self.size[axis], minus_one);
-            let within = builder.op(Op::ULe, &[global, last]);
-            builder.op(Op::And, &[exists, within])
-        })
-    }
-
-    /// The thread's column and row in the gang.
-    fn in_gang(self, builder: &mut Builder) -> [Value; 3] {
-        let [columns, rows] = self.plan.tiling.gang;
-        let mut along =
-            |extent, builtin| if extent > 1 { thread(builder, builtin) } else { builder.i32(0) };
-        [along(columns, Builtin::GangColumn), along(rows, Builtin::GangRow), builder.i32(0)]
-    }
-
-    fn builtin(self, builder: &mut Builder, position: Position, builtin: Builtin) -> Value {
-        let axis_in = |family: [Builtin; 3]| family.iter().position(|&member| member == builtin);
-        let mut families =
-            [Builtin::GLOBAL, Builtin::GROUP, Builtin::LOCAL].into_iter().enumerate();
-        if let Some((family, axis)) =
-            families.find_map(|(index, family)| Some((index, axis_in(family)?)))
-        {
-            return self.place(builder, position, axis)[family];
-        }
-        let [column, row, _] = self.in_gang(builder);
-        let lane = scaled(builder, row, self.plan.tiling.gang[0], column);
-        match builtin {
-            Builtin::Lane => lane,
-            Builtin::LocalIndex if self.plan.is_grouped => {
-                scaled(builder, position[3], self.lanes(), lane)
-            }
-            Builtin::LocalIndex => (0..3).rev().fold(builder.i32(0), |index, axis| {
-                let local = self.place(builder, position, axis)[2];
-                scaled(builder, index, self.size[axis], local)
-            }),
-            _ => thread(builder, builtin),
-        }
-    }
-
-    /// Along one axis: the thread's global id, its group's id, and its id in the group.
-    fn place(self, builder: &mut Builder, position: Position, axis: usize) -> [Value; 3] {
-        let (size, extent, tile) = (self.size[axis], self.plan.tiling.tile[axis], position[axis]);
-        if self.plan.is_grouped {
-            let local = self.in_group(builder, position, axis);
-            return [scaled(builder, tile, size, local), tile, local];
-        }
-        let within = self.in_gang(builder)[axis];
-        let global = scaled(builder, tile, extent, within);
-        if !size.is_multiple_of(extent) {
-            let [group, local] =
-                [Op::UDiv, Op::URem].map(|op| builder.op_with(op, global, size.into()));
-            return [global, group, local];
-        }
-        let [group, gang] =
-            [Op::UDiv, Op::URem].map(|op| builder.op_with(op, tile, (size / extent).into()));
-        [global, group, scaled(builder, gang, extent, within)]
-    }
-
-    /// Takes apart a count of whole rows where it can, so that the column stays a plain term.
-    fn in_group(self, builder: &mut Builder, position: Position, axis: usize) -> Value {
-        let [columns, rows] = self.plan.tiling.gang;
-        let [column, row, _] = self.in_gang(builder);
-        let (mut sizes, has_whole_rows) = (self.size, self.size[0].is_multiple_of(columns));
-        let counted = if has_whole_rows {
-            sizes[0] /= columns;
-            scaled(builder, position[3], rows, row)
-        } else {
-            self.builtin(builder, position, Builtin::LocalIndex)
-        };
-        let digits =
-            builder.op_with(Op::UDiv, counted, sizes[..axis].iter().product::<u32>().into());
-        let digit = match (sizes[axis], sizes[axis + 1..].iter().product::<u32>()) {
-            (1, _) => builder.i32(0),
-            (_, 1) => digits,
-            (size, _) => builder.op_with(Op::URem, digits, size.into()),
-        };
-        if axis == 0 && has_whole_rows { scaled(builder, digit, columns, column) } else { digit }
-    }
-}
-
 struct Placer<'a> {
-    layout: Layout,
-    position: Position,
+    place: Place,
     /// The functions that take a position.
     placed: &'a EntitySet<FuncId>,
+    assumed: &'a SecondaryMap<Value, Option<Assumed>>,
     /// In the kernel, what a `return` leaves.
     end: Option<Label>,
 }
@@ -243,22 +186,23 @@ struct Placer<'a> {
 impl Rewrite for Placer<'_> {
     fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
         let data = &rewriter.old[inst];
-        match (data.op, self.end) {
-            (Op::Thread(builtin), _) => {
-                let value = self.layout.builtin(rewriter, self.position, builtin);
-                rewriter.set(data.results[0], value);
-            }
+        let value = match (data.op, data.results.first().and_then(|&result| self.assumed[result])) {
+            (_, Some(Assumed::Bool(truth))) => rewriter.bool(truth),
+            (_, Some(Assumed::Operand(operand))) => rewriter.get(operand),
+            (Op::Thread(builtin), _) => self.place.builtin(rewriter, builtin),
             (Op::Call(callee), _) if self.placed.contains(callee) => {
                 let args: Values =
-                    rewriter.get_all(&data.args).into_iter().chain(self.position).collect();
+                    rewriter.get_all(&data.args).into_iter().chain(self.place.position).collect();
                 let types = rewriter.old.types(&data.results);
                 let results = rewriter.emit(data.op, &args, &types);
-                rewriter.set_all(&data.results, &results);
+                return rewriter.set_all(&data.results, &results);
             }
-            // The threads of one gang are in step.
-            (Op::Barrier, _) if self.layout.gangs() == 1 => {}
-            (Op::Return, Some(end)) => rewriter.effect(Op::Break(end), &[]),
-            _ => rewriter.copy(self, inst),
-        }
+            (Op::Barrier, _) if self.place.plan.group == [1; 3] => return,
+            (op, _) => match self.end {
+                Some(end) if op == Op::Return => return rewriter.effect(Op::Break(end), &[]),
+                _ => return rewriter.copy(self, inst),
+            },
+        };
+        rewriter.set(data.results[0], value);
     }
 }

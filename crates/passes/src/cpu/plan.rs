@@ -12,6 +12,9 @@ use crate::Target;
 /// The most instructions that widening a gang may bring the vector code to.
 const SIZE_BUDGET: u64 = 2000;
 
+/// A check that comes with more operations than this adds too little to their time to matter.
+const OPERATIONS_PER_CHECK: u32 = 40;
+
 /// Rows shorter than this are not worth telling apart.
 const SHORTEST_ROW: u32 = 4;
 
@@ -20,9 +23,20 @@ pub(super) struct Plan {
     pub tiling: Tiling,
     /// Whether a tile is one group. If not, it is one gang, which need not lie within a group.
     pub is_grouped: bool,
+    pub group: [u32; 3],
+    /// How many accesses must lose their checks for the interior to get its own copy of the code.
+    pub checks_worth_a_copy: u32,
 }
 
 impl Plan {
+    pub fn lanes(self) -> u32 {
+        self.tiling.gang.iter().product()
+    }
+
+    pub fn gangs(self) -> u32 {
+        self.tiling.gangs()
+    }
+
     pub fn of(module: &Module, target: &Target) -> Plan {
         let (size, isa) = (module.kernel.group_size, target.isa);
         let reached = module.callees_first();
@@ -59,7 +73,12 @@ impl Plan {
         let cost = thread_cost(&profile, lanes, isa) * f64::from(tile.iter().product::<u32>());
         // A loop's real length is unknown, and waking a worker in vain is the smaller loss.
         let cost = (if profile.has_loop { 16.0 * cost } else { cost }) as u64;
+        let has_room = lanes > 1 && fits(&profile, 2 * lanes.div_ceil(isa.lanes()));
+        let work = (profile.varying + 30.0 * profile.gathers) as u32;
+        let checks_worth_a_copy = if has_room { 1 + work / OPERATIONS_PER_CHECK } else { u32::MAX };
         Plan {
+            group: size,
+            checks_worth_a_copy,
             tiling: Tiling { tile, gang, cost: cost.max(1), in_order, private_copies: 1 },
             is_grouped,
         }

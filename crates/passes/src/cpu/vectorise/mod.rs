@@ -38,6 +38,7 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
     let mut program = Program {
         analysis: Analysis::new(module, gang),
         private: PrivateLayout::of(module),
+        is_whole_group: module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1),
         functions: PrimaryMap::new(),
         instances: FxHashMap::default(),
     };
@@ -50,6 +51,7 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
 struct Program<'m> {
     analysis: Analysis<'m>,
     private: PrivateLayout,
+    is_whole_group: bool,
     functions: PrimaryMap<FuncId, Function>,
     instances: FxHashMap<Instance, FuncId>,
 }
@@ -141,6 +143,8 @@ impl Rewrite for Vectoriser<'_, '_> {
                     .collect();
                 rewriter.effect(Op::Return, &values);
             }
+            // The threads of one gang are in step.
+            Op::Barrier if self.program.is_whole_group => {}
             Op::Barrier => {
                 self.skip_if_idle(rewriter);
                 rewriter.effect(Op::Barrier, &[]);

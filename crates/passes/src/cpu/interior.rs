@@ -1,0 +1,279 @@
+//! Finds what is true of nearly every gang: that it lies inside the launch's arrays, so that its
+//! indices are in bounds, its clamps do nothing, and it takes no early exit at an edge.
+//!
+//! One scalar test at a gang's start can then choose a copy of the kernel without those checks.
+
+use cranelift_entity::SecondaryMap;
+use raddle_ir::{
+    Access, Builder, Builtin, Effect, Function, InstData, Op, Region, Space, Type, Value,
+};
+
+/// Constants stay far below what could wrap twice.
+const MAX_CONSTANT: i64 = 1 << 20;
+
+/// An `i32` that can be computed at a gang's start: a sum of multiples of atoms, and a constant.
+/// An atom is a thread's id, or a value that is the same along a row.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Sum {
+    terms: Vec<(Value, i64)>,
+    constant: i64,
+    /// How much it grows from one column to the next.
+    stride: i64,
+    /// The clamps that must do nothing for it to be this sum: each, and the operand that it gives.
+    clamps: Vec<(Value, Value)>,
+}
+
+impl Sum {
+    /// `self + other * factor`
+    fn plus(mut self, other: &Sum, factor: i64) -> Option<Sum> {
+        let fits = |number: i64| (number.abs() < MAX_CONSTANT).then_some(number);
+        let factor = fits(factor)?;
+        for &(atom, times) in &other.terms {
+            self.terms.push((atom, fits(times * factor)?));
+        }
+        self.terms.sort();
+        self.clamps.extend(&other.clamps);
+        (self.constant, self.stride) = (
+            fits(self.constant + other.constant * factor)?,
+            fits(self.stride + other.stride * factor)?,
+        );
+        (self.terms.len() + self.clamps.len() <= 16).then_some(self)
+    }
+}
+
+/// That `terms + c` is on one side of `limit`, for every thread and each `c` from `least` to `most`.
+#[derive(Clone, Debug)]
+struct Bound {
+    terms: Vec<(Value, i64)>,
+    rises: bool,
+    compare: Op,
+    is_below: bool,
+    limit: Value,
+    least: i64,
+    most: i64,
+}
+
+/// What is taken to stand for a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Assumed {
+    Bool(bool),
+    Operand(Value),
+}
+
+/// How a thread's ids behave along a row of its gang: their strides, where they have one.
+pub(super) type Strides<'a> = &'a dyn Fn(Builtin) -> Option<i64>;
+
+pub(super) struct Interior<'a> {
+    function: &'a Function,
+    /// The values that are the same along a row, and can be computed at a gang's start.
+    level: SecondaryMap<Value, bool>,
+    /// The values that depend on where the group is in the launch.
+    placed: SecondaryMap<Value, bool>,
+    sums: SecondaryMap<Value, Option<Sum>>,
+    bounds: Vec<Bound>,
+    pub assumed: SecondaryMap<Value, Option<Assumed>>,
+    /// How many accesses outside loops lose a check.
+    pub accesses: u32,
+}
+
+impl<'a> Interior<'a> {
+    pub fn of(function: &'a Function, strides: Strides<'_>) -> Interior<'a> {
+        let (level, placed, sums, bounds, assumed) = Default::default();
+        let mut interior = Interior { function, level, placed, sums, bounds, assumed, accesses: 0 };
+        for value in function.values() {
+            interior.level[value] = function.as_const(value).is_some();
+        }
+        function.walk(function.body()).for_each(|inst| interior.classify(&function[inst], strides));
+        interior.region(function.body(), true);
+        interior
+    }
+
+    fn classify(&mut self, data: &InstData, strides: Strides<'_>) {
+        let is_level = data.args.iter().all(|&arg| self.level[arg])
+            && match data.op {
+                Op::Thread(builtin) => strides(builtin) == Some(0),
+                Op::Read(Access::Plain) => {
+                    let is_parameter =
+                        *self.function.ty(data.args[0]) == Type::Memory(Space::Uniform);
+                    is_parameter && self.function.as_bits(data.args[1]).is_some()
+                }
+                op => op.effect() == Effect::Pure,
+            };
+        let is_placed = data.args.iter().any(|&arg| self.placed[arg])
+            || matches!(data.op, Op::Thread(id) if Builtin::GLOBAL.contains(&id) || Builtin::GROUP.contains(&id));
+        for &result in &data.results {
+            (self.level[result], self.placed[result]) = (is_level, is_placed);
+            if *self.function.ty(result) == Type::I32 {
+                self.sums[result] = self.combined(data, strides).or_else(|| {
+                    is_level.then(|| Sum { terms: vec![(result, 1)], ..Sum::default() })
+                });
+            }
+        }
+    }
+
+    fn sum(&self, value: Value) -> Option<Sum> {
+        match self.function.as_bits(value) {
+            Some(bits) if *self.function.ty(value) == Type::I32 => {
+                Sum::default().plus(&Sum { constant: 1, ..Sum::default() }, i64::from(bits as i32))
+            }
+            _ => self.sums[value].clone(),
+        }
+    }
+
+    fn combined(&self, data: &InstData, strides: Strides<'_>) -> Option<Sum> {
+        let constant = |value| self.function.as_bits(value).map(|bits| i64::from(bits as i32));
+        match (data.op, &data.args[..]) {
+            (Op::Thread(builtin), _) => Some(Sum {
+                terms: vec![(data.results[0], 1)],
+                stride: strides(builtin)?,
+                ..Sum::default()
+            }),
+            (Op::Add, &[a, b]) => self.sum(a)?.plus(&self.sum(b)?, 1),
+            (Op::Sub, &[a, b]) => self.sum(a)?.plus(&self.sum(b)?, -1),
+            (Op::Mul, &[a, b]) => Sum::default().plus(&self.sum(a)?, constant(b)?),
+            (Op::Shl, &[a, b]) => Sum::default().plus(&self.sum(a)?, 1 << (constant(b)? & 31)),
+            (Op::SMin | Op::SMax | Op::UMin | Op::UMax, &[a, b])
+                if self.level[a] != self.level[b] =>
+            {
+                let moving = if self.level[a] { b } else { a };
+                let mut sum = self.sum(moving).filter(|_| self.placed[moving])?;
+                sum.clamps.push((data.results[0], moving));
+                Some(sum)
+            }
+            _ => None,
+        }
+    }
+
+    /// `is_certain` says that an interior gang is sure to run the region.
+    fn region(&mut self, region: Region, is_certain: bool) {
+        let function = self.function;
+        for data in function.insts(region).iter().map(|&inst| &function[inst]) {
+            match data.op {
+                Op::Read(_) | Op::Write(_)
+                    if *function.ty(data.args[0]) == Type::Memory(Space::Device) =>
+                {
+                    let moves = self.sum(data.args[1]).is_some_and(|index| index.stride != 0);
+                    self.accesses += u32::from(moves && self.assume(data.args[2], true));
+                }
+                Op::If(label) => {
+                    // The arm that does more is taken to be the inner one.
+                    let work = |arm: usize| {
+                        (
+                            function.insts(data.regions[arm]).len(),
+                            function.exit(data.regions[arm]).op == Op::Break(label),
+                        )
+                    };
+                    let (inner, edge) = if work(0) > work(1) { (0, 1) } else { (1, 0) };
+                    let is_edge_test = is_certain && work(edge).0 == 1 && work(edge) != work(inner);
+                    if is_edge_test
+                        && self.placed[data.args[0]]
+                        && self.assume(data.args[0], inner == 0)
+                    {
+                        self.region(data.regions[inner], true);
+                    } else {
+                        data.regions.iter().for_each(|&arm| self.region(arm, false));
+                    }
+                }
+                op => data.regions.iter().for_each(|&inner| {
+                    self.region(inner, is_certain && matches!(op, Op::Block(_)))
+                }),
+            }
+        }
+    }
+
+    /// Assumes as much as it can of a condition's having some truth, and says whether that is all.
+    fn assume(&mut self, condition: Value, truth: bool) -> bool {
+        if let Some(assumed) = self.assumed[condition] {
+            return assumed == Assumed::Bool(truth);
+        }
+        let is_whole = match (self.function.expression(condition), truth) {
+            (Some((Op::And, &[a, b])), true) | (Some((Op::Or, &[a, b])), false) => {
+                self.assume(a, truth) & self.assume(b, truth)
+            }
+            (Some((Op::Xor, &[a, b])), _) if self.function.as_bits(b) == Some(1) => {
+                self.assume(a, !truth)
+            }
+            (Some((op @ (Op::SLt | Op::SLe | Op::ULt | Op::ULe), &[a, b])), true) => {
+                self.order(op, a, b)
+            }
+            (Some((Op::SLt, &[a, b])), false) => self.order(Op::SLe, b, a),
+            (Some((Op::SLe, &[a, b])), false) => self.order(Op::SLt, b, a),
+            (Some((Op::ULt, &[a, b])), false) => self.order(Op::ULe, b, a),
+            (Some((Op::ULe, &[a, b])), false) => self.order(Op::ULt, b, a),
+            _ => return self.function.as_bits(condition) == Some(truth.into()),
+        };
+        self.assumed[condition] = is_whole.then_some(Assumed::Bool(truth));
+        is_whole
+    }
+
+    fn order(&mut self, compare: Op, a: Value, b: Value) -> bool {
+        let is_below = self.level[b];
+        let (moving, limit) = if is_below { (a, b) } else { (b, a) };
+        let Some(sum) = self.sum(moving).filter(|_| self.level[limit]) else { return false };
+        sum.clamps.iter().for_each(|&(clamp, operand)| self.loosen(clamp, operand));
+        let is_alike = |bound: &&mut Bound| {
+            (&bound.terms, bound.compare, bound.is_below, bound.limit)
+                == (&sum.terms, compare, is_below, limit)
+        };
+        match self.bounds.iter_mut().find(is_alike) {
+            Some(bound) => {
+                (bound.least, bound.most) =
+                    (bound.least.min(sum.constant), bound.most.max(sum.constant))
+            }
+            None => {
+                let Sum { terms, constant, stride, .. } = sum;
+                self.bounds.push(Bound {
+                    terms,
+                    rises: stride >= 0,
+                    compare,
+                    is_below,
+                    limit,
+                    least: constant,
+                    most: constant,
+                });
+            }
+        }
+        true
+    }
+
+    fn loosen(&mut self, clamp: Value, operand: Value) {
+        let Some((op, &[a, b])) = self.function.expression(clamp) else { return };
+        if self.assumed[clamp].replace(Assumed::Operand(operand)).is_none() {
+            let (limit, at_most) = (
+                if a == operand { b } else { a },
+                if matches!(op, Op::SMin | Op::SMax) { Op::SLe } else { Op::ULe },
+            );
+            let (low, high) =
+                if matches!(op, Op::SMin | Op::UMin) { (operand, limit) } else { (limit, operand) };
+            self.order(at_most, low, high);
+        }
+    }
+
+    /// Tests every bound on one row of a gang. `atom` computes an atom or a level value at the
+    /// row's first (0) or last (1) column.
+    pub fn holds(
+        &self,
+        builder: &mut Builder,
+        atom: &mut dyn FnMut(&mut Builder, Value, usize) -> Value,
+    ) -> Value {
+        self.bounds.iter().fold(builder.bool(true), |holds, bound| {
+            let ends =
+                [(usize::from(!bound.rises), bound.least), (usize::from(bound.rises), bound.most)];
+            let [least, most] = ends.map(|(column, constant)| {
+                bound.terms.iter().fold(builder.i32(constant as u32), |sum, &(term, times)| {
+                    let term = atom(builder, term, column);
+                    let multiple = builder.op_with(Op::Mul, term, times as u64);
+                    builder.op(Op::Add, &[sum, multiple])
+                })
+            });
+            let limit = atom(builder, bound.limit, 0);
+            let within = builder
+                .op(bound.compare, &if bound.is_below { [most, limit] } else { [limit, least] });
+            let at_most =
+                if matches!(bound.compare, Op::SLt | Op::SLe) { Op::SLe } else { Op::ULe };
+            let does_not_wrap = builder.op(at_most, &[least, most]);
+            let both = builder.op(Op::And, &[within, does_not_wrap]);
+            builder.op(Op::And, &[holds, both])
+        })
+    }
+}
