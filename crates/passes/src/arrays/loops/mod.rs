@@ -1,0 +1,245 @@
+//! Lowers array operations to loops that write their results straight into their destinations.
+//!
+//! Needs: shapes exposed.
+//! Leaves: no array value. In host code each operation is `allocate`s and `parallel`s; in a thread
+//! it is ordinary loops. The parts of an old array are its memory, its start and its sizes.
+
+mod heap;
+mod reduce;
+mod scan;
+mod scatter;
+mod stored;
+
+use raddle_ir::{
+    ArrayLoop, DeviceKind, Diagnostic, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Span,
+    Team, Type, Value, Values, rewrite,
+};
+
+use super::control::{Counting, Guarded, piece, pieces_of};
+use super::layout::Schedule;
+use super::ranges::Ranges;
+use super::work::Meter;
+use super::{evaluate, functions_with_arrays, tidied_fully};
+use crate::Target;
+use crate::context::{Context, Globals};
+use heap::Heap;
+use stored::Stored;
+
+/// The indices that a thread takes in [`Schedule::Strips`]: a cache line of floats.
+const STRIP: u64 = 16;
+
+pub(crate) fn lower_to_loops(module: &mut Module, target: &Target) -> Result<(), Diagnostic> {
+    let (ids, meter) = (functions_with_arrays(module), Meter::of(module, target));
+    let place = if module.host.is_some() { Place::Host } else { Place::Thread };
+    let (mut context, functions) = Context::of(module, target);
+    for id in ids {
+        let (ranges, heap, error) = Default::default();
+        let globals = &mut *context.globals;
+        let mut lowering = Lowering { target, globals, meter: &meter, place, ranges, heap, error };
+        let lowered = rewrite(&functions[id], &mut lowering);
+        lowering.error.map_or(Ok(()), Err)?;
+        functions[id] = tidied_fully(lowered, &mut context);
+    }
+    Ok(())
+}
+
+/// What runs the code being built.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Host,
+    Thread,
+    /// All the lanes of a wave, which compute the same values.
+    Wave,
+}
+
+struct Lowering<'a> {
+    target: &'a Target,
+    globals: &'a mut Globals,
+    meter: &'a Meter,
+    place: Place,
+    ranges: Ranges,
+    /// Where the threads of the launch being built can allocate.
+    heap: Option<Heap>,
+    error: Option<Diagnostic>,
+}
+
+/// Builds what happens at one index of a space.
+type Body<'f, 'a> = &'f mut dyn FnMut(&mut Lowering<'a>, &mut Rewriter<'_>, &[Value]);
+
+impl Rewrite for Lowering<'_> {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
+        let (old, data) = (r.old, &r.old[inst]);
+        let result = match (data.op, ArrayLoop::of(data)) {
+            (_, Some(parts)) => return self.with_heap(r, inst, parts),
+            (Op::Wrap, _) => {
+                let parts = r.get_all(&data.args);
+                return r.set_parts(data.results[0], &parts);
+            }
+            (Op::Elements, _) => {
+                let parts = r.parts(data.args[0]);
+                return r.set_all(&data.results, &parts[..2]);
+            }
+            (Op::Index, _) => {
+                let array = Stored::from_parts(&r.parts(data.args[0]), old.ty(data.results[0]));
+                let indices = r.get_all(&data.args[1..]);
+                let within = self.ranges.all_within(r, &indices, &array.sizes);
+                array.load(r, self.target, &indices, within)
+            }
+            _ => return r.copy(self, inst),
+        };
+        r.set(data.results[0], result);
+    }
+}
+
+impl<'a> Lowering<'a> {
+    /// Gives the results: a reduction's values, or the parts of each array.
+    fn array_loop(&mut self, r: &mut Rewriter<'_>, inst: Inst, parts: ArrayLoop<'_>) -> Vec<Values> {
+        let data = &r.old[inst];
+        let arrays = match data.op {
+            Op::Reduce(order) => {
+                return self.reduce(r, order, parts).iter().map(|&v| Values::from_elem(v, 1)).collect();
+            }
+            _ => self.destinations(r, data, parts),
+        };
+        match data.op {
+            Op::Scan => self.scan(r, parts, &arrays),
+            Op::Scatter => self.scatter(r, parts, &arrays),
+            Op::Accumulate => self.accumulate(r, parts, &arrays),
+            _ => self.tabulate(r, inst, parts, &arrays),
+        }
+        arrays.iter().map(Stored::parts).collect()
+    }
+
+    fn destinations(&mut self, r: &mut Rewriter<'_>, data: &InstData, parts: ArrayLoop<'_>) -> Vec<Stored> {
+        let (old, shape) = (r.old, r.get_all(&parts.shape()));
+        let arrays = data.results.iter().filter_map(|&result| old.ty(result).as_nd_array());
+        arrays.map(|array| self.allocate(r, &array.element, &shape)).collect()
+    }
+
+    fn allocate(&mut self, r: &mut Rewriter<'_>, element: &Type, sizes: &[Value]) -> Stored {
+        match (self.place, self.heap) {
+            (Place::Host, _) => Stored::new(r, element, sizes),
+            (_, Some(heap)) => heap.allocate(r, element, sizes),
+            _ => {
+                let problem = "this array needs memory, which a kernel's thread cannot allocate";
+                let note = "in a kernel, arrays can be tabulated, mapped, indexed and reduced, \
+                            but not scanned, scattered or carried through a loop or an `if`";
+                self.error.get_or_insert(Diagnostic::error(r.span, problem).with_note(note));
+                Stored::new(r, element, sizes)
+            }
+        }
+    }
+
+    fn allocate_for(&mut self, r: &mut Rewriter<'_>, values: &[Value], sizes: &[Value]) -> Vec<Stored> {
+        r.types(values).iter().map(|element| self.allocate(r, element, sizes)).collect()
+    }
+
+    /// Whether waves have 32 lanes, and are the fast way to share a reduction.
+    fn has_waves(&self) -> bool {
+        matches!(self.target.device, DeviceKind::Cpu | DeviceKind::Cuda)
+    }
+
+    fn tabulate(&mut self, r: &mut Rewriter<'_>, inst: Inst, parts: ArrayLoop<'_>, arrays: &[Stored]) {
+        let (old, space) = (r.old, r.get_all(parts.space));
+        let fill: Body<'_, 'a> = &mut |this, r, indices| {
+            let values = this.evaluate(r, parts.map, indices);
+            this.store(r, arrays, indices, &values);
+        };
+        let is_free = self.place == Place::Host && !self.meter.inst(old, inst).acts;
+        match if is_free { Schedule::of(old, inst) } else { Schedule::Threads } {
+            Schedule::Waves if self.has_waves() => self.rows(r, inst, &space, fill),
+            Schedule::Strips => self.strips(r, &space, fill),
+            _ => self.for_each(r, Team::Thread, &space, fill),
+        }
+    }
+
+    /// A wave for each index, unless the reductions that its lanes would share turn out short.
+    fn rows(&mut self, r: &mut Rewriter<'_>, inst: Inst, space: &[Value], body: Body<'_, 'a>) {
+        let Some(are_short) = reduce::are_short(r, inst) else {
+            return self.for_each(r, Team::Wave, space, body);
+        };
+        let are_long = r.not(are_short);
+        for (team, condition) in [(Team::Thread, are_short), (Team::Wave, are_long)] {
+            if r.as_bits(condition) != Some(0) {
+                let guarded = Guarded::begin(r, condition);
+                self.for_each(r, team, space, body);
+                guarded.end(r, &[], &[]);
+            }
+        }
+    }
+
+    fn strips(&mut self, r: &mut Rewriter<'_>, space: &[Value], body: Body<'_, 'a>) {
+        let (axis, mut strips) = (space.len() - 2, Values::from_slice(space));
+        strips[axis] = pieces_of(r, space[axis], STRIP);
+        self.for_each(r, Team::Thread, &strips, &mut |this, r, indices| {
+            let length = r.bits(r.ty(space[axis]).clone(), STRIP);
+            let (first, end) = piece(r, indices[axis], length, space[axis]);
+            let (strip, mut indices) = (Counting::begin(r, first, end, &[]), Values::from_slice(indices));
+            indices[axis] = strip.index;
+            this.ranges.assume(r, &indices, space);
+            body(this, r, &indices);
+            strip.end(r, &[]);
+        });
+    }
+
+    /// Runs `body` for each index of a space: side by side in host code, and in order in a thread.
+    fn for_each(&mut self, r: &mut Rewriter<'_>, team: Team, space: &[Value], body: Body<'_, 'a>) {
+        if self.place != Place::Host || space.is_empty() {
+            let loops: Vec<_> = space.iter().map(|&size| Counting::below(r, size, &[])).collect();
+            let indices: Values = loops.iter().map(|counting| counting.index).collect();
+            self.ranges.assume(r, &indices, space);
+            body(self, r, &indices);
+            return loops.into_iter().rev().for_each(|counting| _ = counting.end(r, &[]));
+        }
+        let (span, types) = (r.span, r.types(space));
+        let indices = r.open(&types);
+        self.ranges.assume(r, &indices, space);
+        let place = if team == Team::Wave { Place::Wave } else { Place::Thread };
+        self.at(place, |this| this.until_heap_is_full(r, &mut |this, r, _| body(this, r, &indices)));
+        r.span = span;
+        r.effect(Op::Yield, &[]);
+        let region = r.close();
+        r.enclose(Op::Parallel(team), space, &[region], &[]);
+    }
+
+    fn at<T>(&mut self, place: Place, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.place, place);
+        let result = build(self);
+        self.place = outer;
+        result
+    }
+
+    fn evaluate(&mut self, r: &mut Rewriter<'_>, region: Region, args: &[Value]) -> Values {
+        evaluate(self, r, region, args)
+    }
+
+    /// Applies an operation's operator.
+    fn combine(&mut self, r: &mut Rewriter<'_>, parts: ArrayLoop<'_>, earlier: &[Value], later: &[Value]) -> Values {
+        let operator = parts.operator.expect("the operation has an operator");
+        self.evaluate(r, operator, &[earlier, later].concat())
+    }
+
+    /// One element of each array, at indices that are in range.
+    fn load(&self, r: &mut Rewriter<'_>, arrays: &[Stored], indices: &[Value]) -> Values {
+        let always = r.bool(true);
+        arrays.iter().map(|array| array.load(r, self.target, indices, always)).collect()
+    }
+
+    /// Of a wave, one lane stores.
+    fn store(&self, r: &mut Rewriter<'_>, arrays: &[Stored], indices: &[Value], values: &[Value]) {
+        for (array, &value) in arrays.iter().zip(values) {
+            let guard = match self.place {
+                Place::Wave => {
+                    let lane = reduce::lane(r);
+                    r.op_with(Op::Eq, lane, 0)
+                }
+                _ => r.bool(true),
+            };
+            array.store(r, self.target, indices, guard, value);
+        }
+    }
+
+    fn fail(&mut self, span: Span, problem: &str) {
+        self.error.get_or_insert(Diagnostic::error(span, problem));
+    }
+}

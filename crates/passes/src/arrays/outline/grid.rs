@@ -1,0 +1,82 @@
+//! How the indices of a `parallel` lie in a launch.
+//!
+//! The last axis is x, or for waves the lanes are. The other axes, counted together, are y.
+//! With 64-bit sizes, z counts the pieces of 2^30 by 2^30 that cover the rest.
+
+use raddle_ir::{Builder, Builtin, Function, Inst, Op, Scalar, Team, Value, Values};
+
+use crate::Target;
+use crate::arrays::control::{pieces_of, unflatten};
+
+pub(super) const WAVE: u32 = 32;
+const PIECE: u64 = 1 << 30;
+
+#[derive(Clone, Copy)]
+pub(super) struct Grid {
+    pub team: Team,
+    pub group: [u32; 3],
+}
+
+impl Grid {
+    pub fn new(function: &Function, parallel: Inst, team: Team, target: &Target) -> Grid {
+        let group = match (team, function[parallel].args.len(), target.is_gpu()) {
+            (Team::Wave, _, true) => [WAVE, 4, 1],
+            (Team::Wave, _, false) => [WAVE, 1, 1],
+            (Team::Thread, 1, true) => [256, 1, 1],
+            (Team::Thread, 1, false) => [64, 1, 1],
+            (Team::Thread, _, true) => [32, 8, 1],
+            (Team::Thread, _, false) => [64, 4, 1],
+        };
+        Grid { team, group }
+    }
+
+    /// The axes that count as y, and how many threads there are along x and y.
+    fn plane<'s>(self, b: &mut Builder, space: &'s [Value]) -> (&'s [Value], [Value; 2]) {
+        let scalar = b.scalar(space[0]);
+        let (rows, columns) = match self.team {
+            Team::Wave => (space, b.bits(scalar, WAVE.into())),
+            Team::Thread => (&space[..space.len() - 1], space[space.len() - 1]),
+        };
+        let one = b.bits(scalar, 1);
+        (rows, [columns, rows.iter().fold(one, |count, &size| b.op(Op::Mul, &[count, size]))])
+    }
+
+    pub fn groups(self, b: &mut Builder, space: &[Value]) -> [Value; 3] {
+        let (_, mut threads) = self.plane(b, space);
+        let mut depth = b.i32(1);
+        if b.scalar(space[0]) == Scalar::I64 {
+            let pieces = threads.map(|count| pieces_of(b, count, PIECE));
+            depth = b.op(Op::Mul, &pieces);
+            threads = threads.map(|count| b.op_with(Op::UMin, count, PIECE));
+        }
+        let [x, y] = [0, 1].map(|axis| pieces_of(b, threads[axis], self.group[axis].into()));
+        [x, y, depth].map(|count| b.resize(count, Scalar::I32))
+    }
+
+    /// This thread's indices, and whether they are in the space.
+    pub fn indices(self, b: &mut Builder, space: &[Value]) -> (Values, Value) {
+        let (rows, threads) = self.plane(b, space);
+        let mut place = Builtin::GLOBAL.map(|axis| {
+            let id = b.op(Op::Thread(axis), &[]);
+            b.resize(id, b.scalar(space[0]))
+        });
+        if b.scalar(space[0]) == Scalar::I64 {
+            let across = pieces_of(b, threads[0], PIECE);
+            for (axis, op) in [Op::URem, Op::UDiv].into_iter().enumerate() {
+                let piece = b.op(op, &[place[2], across]);
+                let skipped = b.op_with(Op::Mul, piece, PIECE);
+                place[axis] = b.op(Op::Add, &[skipped, place[axis]]);
+            }
+        }
+        let (mut indices, mut exists) = (unflatten(b, place[1], rows), b.bool(true));
+        if !rows.is_empty() {
+            exists = b.op(Op::ULt, &[place[1], threads[1]]);
+        }
+        if self.team == Team::Thread {
+            let is_within = b.op(Op::ULt, &[place[0], threads[0]]);
+            exists = b.op(Op::And, &[exists, is_within]);
+            indices.push(place[0]);
+        }
+        (indices, exists)
+    }
+}

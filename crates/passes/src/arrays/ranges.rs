@@ -1,0 +1,81 @@
+//! Proves that indices are in range, from the loops that make them.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::SecondaryMap;
+use raddle_ir::{Builder, Function, Op, Value};
+
+/// The sizes, none of them a `broadcast`, that were broadcast to make one.
+pub(super) fn broadcast_leaves(function: &Function, size: Value) -> BTreeSet<Value> {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![size]);
+    while let Some(size) = pending.pop() {
+        if let (true, Some((Op::Broadcast, sizes))) = (seen.insert(size), function.expression(size)) {
+            pending.extend(sizes);
+        }
+    }
+    seen.retain(|&size| !matches!(function.expression(size), Some((Op::Broadcast, _))));
+    seen
+}
+
+/// Whether `part` is either 1 or at least `whole`, and is 1 if that is.
+fn goes_into(function: &Function, part: Value, whole: Value) -> bool {
+    part == whole || broadcast_leaves(function, part).is_subset(&broadcast_leaves(function, whole))
+}
+
+fn is_at_most(function: &Function, a: Value, b: Value) -> bool {
+    match (function.as_bits(a), function.as_bits(b), function.expression(a)) {
+        (Some(a), Some(b), _) => a <= b,
+        (.., Some((Op::UMin, &[x, y]))) if a != b => {
+            is_at_most(function, x, b) || is_at_most(function, y, b)
+        }
+        _ => a == b,
+    }
+}
+
+/// For values of a function that is being built: a size that each is below.
+#[derive(Default)]
+pub(super) struct Ranges(SecondaryMap<Value, Option<Value>>);
+
+impl Ranges {
+    /// Notes the sizes that some new indices stay below wherever they are used.
+    pub fn assume(&mut self, function: &Function, indices: &[Value], sizes: &[Value]) {
+        let pairs = indices.iter().zip(sizes).filter(|(index, _)| function.as_const(**index).is_none());
+        pairs.for_each(|(&index, &size)| self.0[index] = Some(size));
+    }
+
+    fn bound(&self, function: &Function, index: Value) -> Option<Value> {
+        self.0[index].or_else(|| match function.expression(index)? {
+            (Op::Stretch, &[inner, size]) => {
+                goes_into(function, size, self.bound(function, inner)?).then_some(size)
+            }
+            (op @ (Op::UDiv | Op::URem), &[whole, divisor]) => {
+                let (Op::Mul, &[a, b]) = function.expression(self.bound(function, whole)?)? else {
+                    return None;
+                };
+                let other = if b == divisor { a } else { (a == divisor).then_some(b)? };
+                Some(if op == Op::UDiv { other } else { divisor })
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether every index is below its size.
+    pub fn all_within(&self, b: &mut Builder, indices: &[Value], sizes: &[Value]) -> Value {
+        indices.iter().zip(sizes).fold(b.bool(true), |within, (&index, &size)| {
+            if self.bound(b, index).is_some_and(|bound| is_at_most(b, bound, size)) {
+                return within;
+            }
+            let is_below = b.op(Op::ULt, &[index, size]);
+            b.op(Op::And, &[within, is_below])
+        })
+    }
+
+    /// The least that `stretch index, size` needs to be applied to; `None` if it changes nothing.
+    pub fn unstretched(&self, function: &Function, index: Value, size: Value) -> Option<Value> {
+        match function.expression(index) {
+            _ if self.bound(function, index) == Some(size) => None,
+            Some((Op::Stretch, &[inner, earlier])) if goes_into(function, size, earlier) => Some(inner),
+            _ => Some(index),
+        }
+    }
+}
