@@ -50,7 +50,7 @@ pub struct ArrayLoop<'a> {
     pub bins: Option<Value>,
     /// How far each parameter of `map` counts.
     pub space: &'a [Value],
-    /// For all but `tabulate` and `parallel`: a neutral or filling value for each result.
+    /// If there is an operator: a neutral value for each result.
     pub starts: &'a [Value],
     pub map: Region,
     /// Takes the earlier values and then the later ones.
@@ -64,7 +64,7 @@ impl<'a> ArrayLoop<'a> {
             op if op.is_array_loop() => (None, &data.args[..]),
             _ => return None,
         };
-        let starts = if data.op == Op::Tabulate { 0 } else { data.results.len() };
+        let starts = if data.regions.len() > 1 { data.results.len() } else { 0 };
         let (space, starts) = rest.split_at(rest.len().checked_sub(starts)?);
         let (map, operator) = (*data.regions.first()?, data.regions.get(1).copied());
         Some(ArrayLoop { bins, space, starts, map, operator })
@@ -106,7 +106,7 @@ impl<'a> ArrayLoop<'a> {
         };
         has_space
             && space.iter().all(|ty| [Type::I32, Type::I64].contains(ty))
-            && (data.op == Op::Tabulate || function.types(self.starts) == elements)
+            && (!combines || function.types(self.starts) == elements)
             && data.regions.len() == 1 + usize::from(combines)
             && takes(self.map, &space, &[&bin[..], &elements].concat())
             && self.operator.is_none_or(|op| takes(op, &[&elements[..]; 2].concat(), &elements))
@@ -133,10 +133,8 @@ impl Builder {
         sizes: &[Value],
         body: impl FnOnce(&mut Builder, &[Value]) -> Values,
     ) -> Values {
-        let size = sizes.first().map_or(Scalar::I32, |&size| self.scalar(size));
         let (map, elements) = self.yielding(&self.types(sizes), body);
-        let arrays = elements.into_iter().map(|ty| Type::nd_array(ty, sizes.len(), size));
-        self.enclose(Op::Tabulate, sizes, &[map], &arrays.collect::<Types>())
+        self.enclose(Op::Tabulate, sizes, &[map], &self.arrays_of(&elements, sizes))
     }
 
     /// Runs `body` for each index, in threads.
@@ -171,26 +169,25 @@ impl Builder {
         });
         let results = match op {
             Op::Reduce(_) => elements,
-            _ => self.arrays_like(neutrals, space),
+            _ => self.arrays_of(&elements, space),
         };
         self.enclose(op, &[sizes, neutrals].concat(), &[map, operator.0], &results)
     }
 
-    /// A `scatter`, whose operands are `sizes` and then `fills`.
+    /// A `scatter`, whose operands are `sizes`.
     pub fn scatter(
         &mut self,
         sizes: &[Value],
-        fills: &[Value],
         map: impl FnOnce(&mut Builder, &[Value]) -> Values,
     ) -> Values {
-        let map = self.yielding(&self.types(&sizes[1..]), map).0;
-        let results = self.arrays_like(fills, &sizes[1..]);
-        self.enclose(Op::Scatter, &[sizes, fills].concat(), &[map], &results)
+        let (map, sent) = self.yielding(&self.types(&sizes[1..]), map);
+        let results = self.arrays_of(&sent[1..], &sizes[1..]);
+        self.enclose(Op::Scatter, sizes, &[map], &results)
     }
 
-    fn arrays_like(&self, elements: &[Value], space: &[Value]) -> Types {
-        let array = |ty| Type::nd_array(ty, space.len(), self.scalar(space[0]));
-        self.types(elements).into_iter().map(array).collect()
+    fn arrays_of(&self, elements: &[Type], space: &[Value]) -> Types {
+        let size = space.first().map_or(Scalar::I32, |&size| self.scalar(size));
+        elements.iter().map(|ty| Type::nd_array(ty.clone(), space.len(), size)).collect()
     }
 
     pub fn index(&mut self, array: Value, indices: &[Value]) -> Value {

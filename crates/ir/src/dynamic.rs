@@ -116,6 +116,9 @@ impl AnyValues {
         match ty {
             Type::Any(interface) => self.layout(*interface).ty(),
             Type::Pointer(to) => Type::pointer(self.substitute(to, done)),
+            Type::NdArray(array) => {
+                Type::nd_array(self.substitute(&array.element, done), array.rank.into(), array.size)
+            }
             Type::View(of) => Type::view(self.substitute(of, done)),
             Type::Array(of, count) => Type::array(self.substitute(of, done), *count),
             Type::Struct(_) => done.get(ty).cloned().unwrap_or_else(|| {

@@ -179,7 +179,7 @@ impl<'a> Verifier<'a> {
                 owner.is_some_and(|owner| owner.op.is_array_loop()),
                 "ends no array's region",
             ),
-            Op::Allocate(_) | Op::Retain | Op::Release | Op::Output(_) => {
+            Op::Allocate(_) | Op::Upload | Op::Retain | Op::Release | Op::Output(_) => {
                 require(module.host.is_some(), "is not in host code")
             }
             Op::Launch(kernel) => {

@@ -110,6 +110,8 @@ impl Marker<'_> {
         if let Some(label) = data.op.label().filter(|_| is_control(data.op)) {
             self.pending.extend(self.exits[label].iter().map(|&exit| Need::Inst(exit)));
             data.regions.iter().for_each(|&region| self.need_ending(region));
+        } else if data.op.is_array_loop() {
+            data.regions.iter().for_each(|&region| self.need_ending(region));
         } else if data.op == Op::Local
             && let Some(local) = self.locals.behind(data.results[0])
         {

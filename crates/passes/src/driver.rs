@@ -17,12 +17,19 @@ pub(crate) struct Pass {
     name: &'static str,
     run: Run,
     applies: fn(&Target) -> bool,
+    takes_host_code: bool,
     leaves: Stage,
 }
 
 /// A pass that cannot fail.
 pub(crate) const fn pass(name: &'static str, run: fn(&mut Module, &Target)) -> Pass {
-    Pass { name, run: Run::Total(run), applies: |_| true, leaves: Stage::High }
+    Pass {
+        name,
+        run: Run::Total(run),
+        applies: |_| true,
+        takes_host_code: true,
+        leaves: Stage::High,
+    }
 }
 
 /// A pass that can find fault with the program.
@@ -30,7 +37,13 @@ pub(crate) const fn checked(
     name: &'static str,
     run: fn(&mut Module, &Target) -> Result<(), Diagnostic>,
 ) -> Pass {
-    Pass { name, run: Run::Checked(run), applies: |_| true, leaves: Stage::High }
+    Pass {
+        name,
+        run: Run::Checked(run),
+        applies: |_| true,
+        takes_host_code: true,
+        leaves: Stage::High,
+    }
 }
 
 impl Pass {
@@ -43,8 +56,17 @@ impl Pass {
         Pass { leaves, ..self }
     }
 
+    /// Says that the pass is about threads, so that host code skips it.
+    pub(crate) const fn for_kernels(self) -> Pass {
+        Pass { takes_host_code: false, ..self }
+    }
+
     fn run(&self, module: &mut Module, target: &Target) -> Result<(), Diagnostic> {
+        for kernel in module.host.iter_mut().flat_map(|host| &mut host.kernels) {
+            self.run(kernel, target)?;
+        }
         match self.run {
+            _ if module.host.is_some() && !self.takes_host_code => {}
             Run::Total(run) => run(module, target),
             Run::Checked(run) => run(module, target)?,
         }
@@ -104,6 +126,7 @@ pub fn run_alone(
 
 /// In a debug build, stops at a module that breaks the IR's rules, and names what made it.
 fn blame(maker: &str, module: &Module) {
+    module.launched().iter().for_each(|kernel| blame(maker, kernel));
     if cfg!(debug_assertions)
         && let Err(faults) = verify(module)
     {

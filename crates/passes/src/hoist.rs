@@ -21,7 +21,7 @@ pub fn hoist(module: &mut Module, target: &Target) {
         }
         let writes = Writes::of(function, context);
         let (depths, loops, moves) = Default::default();
-        let mut planner = Planner { function, writes, depths, loops, moves };
+        let mut planner = Planner { function, writes, depths, loops, floor: 0, moves };
         planner.visit(function.body());
         let moves = &planner.moves;
         (!moves.moved.is_empty()).then(|| rewrite(function, &mut Mover { moves, context }))
@@ -41,6 +41,8 @@ struct Planner<'a> {
     /// How many loops are around each value's definition, once that has moved.
     depths: SecondaryMap<Value, usize>,
     loops: Vec<Inst>,
+    /// How many of them are around the innermost array operation, whose threads keep their work.
+    floor: usize,
     moves: Moves,
 }
 
@@ -49,14 +51,17 @@ impl Planner<'_> {
         let function = self.function;
         function.params(region).iter().for_each(|&param| self.depths[param] = self.loops.len());
         for &inst in function.insts(region) {
-            let (data, depth) = (&function[inst], self.least_depth(inst));
+            let (data, depth) = (&function[inst], self.least_depth(inst).max(self.floor));
             if let Some(&outermost) = self.loops.get(depth) {
                 self.moves.before[outermost].push(inst);
                 self.moves.moved.insert(inst);
             }
             let around = self.loops.len();
             self.loops.extend(repeats(data.op).then_some(inst));
+            let floor = self.floor;
+            self.floor = if data.op.is_array_loop() { around } else { floor };
             data.regions.iter().for_each(|&inner| self.visit(inner));
+            self.floor = floor;
             self.loops.truncate(around);
             data.results.iter().for_each(|&result| self.depths[result] = depth);
         }

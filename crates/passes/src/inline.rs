@@ -13,6 +13,7 @@ use raddle_ir::{
 
 use crate::Target;
 use crate::analysis::takes_time;
+use crate::arrays::has_arrays;
 use crate::context::{Context, Functions};
 use crate::lower::is_large;
 use crate::tidy::tidied;
@@ -103,7 +104,8 @@ fn choose(
             && growth <= MAX_GROWTH.min(spare)
             && size <= MAX_SIZE / 64
             && depth <= MAX_DEPTH / 8;
-        if pays || must_inline(function, id, context) {
+        let fuses = function.inlining == Inlining::Auto && has_arrays(function);
+        if pays || fuses || must_inline(function, id, context) {
             spare = spare.saturating_sub(growth);
             chosen.insert(id);
         }

@@ -4,6 +4,7 @@
 //! it needs and what it leaves. Passes recurse over nested regions, so deep programs need a deep stack.
 
 mod analysis;
+mod arrays;
 mod constant_data;
 mod context;
 mod copies;

@@ -4,8 +4,8 @@ use raddle_ir::{DeviceKind, Stage};
 
 use crate::driver::{Pass, checked, pass};
 use crate::{
-    Target, cpu, dispatch, gpu, hoist, inline, limits, lower, returns, specialise, statics, tidy,
-    unreachable, unroll,
+    Target, arrays, cpu, dispatch, gpu, hoist, inline, limits, lower, returns, specialise, statics,
+    tidy, unreachable, unroll,
 };
 
 fn optimising(target: &Target) -> bool {
@@ -40,16 +40,30 @@ pub(crate) const PIPELINE: &[Pass] = &[
     checked("inline", inline::inline),
     // Only inlining leaves the kernel as the one user of a `static`.
     pass("statics", statics::localise_statics),
+    // Arrays have now left their variables, and equal sizes can be seen to be equal.
+    checked("shapes", arrays::expose_shapes),
+    // Before fusion, which then need not copy a producer into each of them.
+    pass("siblings", arrays::merge_siblings).when(optimising),
+    // On `check` too, since a thread's arrays mostly have nowhere to be stored.
+    pass("fuse", arrays::fuse),
     // Arguments have now made trip counts constant, and unrolling does the same for indices into
     // local arrays, which must be promoted before they are given memory.
     pass("unroll", unroll::unroll).when(optimising),
     // After unrolling, which would have made many invariants into constants.
     pass("hoist", hoist::hoist).when(optimising),
+    pass("hoist-arrays", arrays::hoist_array_loops).when(optimising),
+    // Only now is it settled which operations are launches, and what each one reads.
+    pass("transpose", arrays::transpose_reused).when(optimising),
+    checked("loops", arrays::lower_to_loops),
     // This makes pointers, and the next makes aggregates of them.
     checked("large", lower::large_values),
     // While a vector is still one value, so that its load is one access.
     pass("places", lower::places),
     pass("aggregates", lower::aggregates),
+    // A `parallel` now captures only scalars and memories. Its kernel takes all that follows.
+    checked("launches", arrays::outline_kernels),
+    pass("hoist-allocations", arrays::hoist_allocations).when(optimising),
+    pass("owners", arrays::count_owners),
     // Each memory is now a value of its own, which can be followed to the globals that it may name.
     pass("spaces", lower::infer_spaces),
     // After `spaces`, which makes an integer of each memory that is shuffled.
@@ -63,25 +77,25 @@ pub(crate) const PIPELINE: &[Pass] = &[
     // So have the lengths of buffers, which loops would otherwise work out each time.
     pass("hoist-low", hoist::hoist).when(optimising),
     // Only now, since the optimiser knows more of a thread's ids than of what they are made from.
-    pass("thread-ids", gpu::lower_thread_ids).when(Target::is_gpu),
+    pass("thread-ids", gpu::lower_thread_ids).when(Target::is_gpu).for_kernels(),
     // These two cost something for each branch, so they wait until the fewest are left.
-    pass("wave-masks", gpu::name_wave_members).when(on_cuda),
-    pass("gather", gpu::gather_at_barriers).when(on_wgpu),
-    pass("tidy-gpu", tidy::tidy).when(Target::is_gpu),
+    pass("wave-masks", gpu::name_wave_members).when(on_cuda).for_kernels(),
+    pass("gather", gpu::gather_at_barriers).when(on_wgpu).for_kernels(),
+    pass("tidy-gpu", tidy::tidy).when(Target::is_gpu).for_kernels(),
     // After the last `tidy`, which could bring back the types and exits that WGSL lacks.
-    pass("narrow", gpu::widen_narrow).when(on_wgpu),
-    pass("pairs", gpu::split_wide_integers).when(|target| !target.int64),
-    pass("exits", gpu::shorten_exits).when(on_wgpu),
+    pass("narrow", gpu::widen_narrow).when(on_wgpu).for_kernels(),
+    pass("pairs", gpu::split_wide_integers).when(|target| !target.int64).for_kernels(),
+    pass("exits", gpu::shorten_exits).when(on_wgpu).for_kernels(),
     // Last, so that memory which was optimised away does not count.
     checked("limits", limits::check_limits),
-    pass("gangs", cpu::form_gangs).when(on_cpu),
+    pass("gangs", cpu::form_gangs).when(on_cpu).for_kernels(),
     // A thread's place is now arithmetic, which must be in its plainest form to be seen as affine.
-    pass("tidy-gangs", tidy::tidy).when(on_cpu),
-    pass("neighbours", cpu::pair_neighbours).when(on_cpu),
-    pass("vectorise", cpu::vectorise).when(on_cpu),
-    pass("tidy-lanes", tidy::tidy).when(on_cpu),
+    pass("tidy-gangs", tidy::tidy).when(on_cpu).for_kernels(),
+    pass("neighbours", cpu::pair_neighbours).when(on_cpu).for_kernels(),
+    pass("vectorise", cpu::vectorise).when(on_cpu).for_kernels(),
+    pass("tidy-lanes", tidy::tidy).when(on_cpu).for_kernels(),
     // Much of what is uniform is the same for a whole row of tiles.
-    pass("hoist-lanes", hoist::hoist).when(on_cpu),
+    pass("hoist-lanes", hoist::hoist).when(on_cpu).for_kernels(),
     // After all that reuses or moves values, since none may now outlive a barrier.
-    pass("barriers", cpu::split_at_barriers).when(on_cpu),
+    pass("barriers", cpu::split_at_barriers).when(on_cpu).for_kernels(),
 ];

@@ -165,9 +165,8 @@ operations! {
     Reduce(Regrouping) "reduce" Control Encloses High..Mid;
     /// `sizes…, neutrals…`: as `reduce`, but gives every inclusive prefix along the first axis.
     Scan "scan" Control Encloses High..Mid;
-    /// `bins, sizes…, fills…`: its region yields a place along the results' first axis, and then
-    /// their elements there. A place past `bins` is dropped. No other may come twice.
-    /// Where a fill is `unwritten`, every place must come once.
+    /// `bins, sizes…`: its region yields a place along the results' first axis, and then their
+    /// elements there. A place past `bins` is dropped. Every other must come exactly once.
     Scatter "scatter" Control Encloses High..Mid;
     /// `bins, sizes…, neutrals…`: as `scatter`, but its second region combines, in order, what
     /// comes to one place.
@@ -187,11 +186,13 @@ operations! {
     /// with the last axis fastest. They must fit, and nothing may write them.
     Wrap "wrap" Wrap Pure High..Mid;
     /// The reverse: gives the memory and the start. In host code the start is 0.
-    Elements "elements" Elements Pure High..Mid;
+    Elements "elements" Elements Allocates High..Mid;
 
     /// `sizes…`: new, unwritten memory for an array whose elements take this many bytes.
-    /// This and the next four are host code's own.
+    /// This and the next five are host code's own.
     Allocate(u32) "allocate" Allocate Allocates High..Imp;
+    /// New memory with a copy of some private memory.
+    Upload "upload" Upload Synchronises Mid..Imp;
     /// Counts another owner of some memory. What allocates it is the first.
     Retain "retain" Ownership Synchronises Mid..Imp;
     /// Counts one owner less, and frees memory that has none.

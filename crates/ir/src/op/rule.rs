@@ -31,6 +31,7 @@ pub(crate) enum Rule {
     Wrap,
     Elements,
     Allocate,
+    Upload,
     Ownership,
     Launch,
     Output,
@@ -265,6 +266,7 @@ impl Op {
             | (Rule::FromInteger, [Type::Scalar(Scalar::I64)], [Type::Pointer(_)])
             | (Rule::Clear, [Type::Memory(Space::Private | Space::Shared)], [])
             | (Rule::MemoryOf, [Type::Scalar(Scalar::I32)], [Type::Memory(_)])
+            | (Rule::Upload, [Type::Memory(Space::Private)], [Type::Memory(Space::Device)])
             | (Rule::Ownership, [Type::Memory(Space::Device)], [])
             | (Rule::Assert, [Type::Scalar(Scalar::Bool)], [])
             | (Rule::Suspend, [Type::Scalar(Scalar::I32)], [])

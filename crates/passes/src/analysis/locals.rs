@@ -21,7 +21,7 @@ pub(crate) struct Local {
     pub(crate) is_promotable: bool,
     /// What uses a pointer into it, in program order.
     pub(crate) users: Vec<Inst>,
-    /// The `for` that it is declared in.
+    /// The `for` or array operation that it is declared in.
     scope: Option<Inst>,
 }
 
@@ -72,7 +72,8 @@ impl Locals {
             } else if !self.all.is_empty() {
                 (0..data.args.len()).for_each(|at| self.note_use(function, inst, at, scope));
             }
-            let scope = if matches!(data.op, Op::For(_)) { Some(inst) } else { scope };
+            let is_parallel = matches!(data.op, Op::For(_)) || data.op.is_array_loop();
+            let scope = if is_parallel { Some(inst) } else { scope };
             data.regions.iter().for_each(|&inner| self.visit(function, inner, scope));
         }
     }

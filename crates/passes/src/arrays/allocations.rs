@@ -41,16 +41,25 @@ struct Flows {
 
 impl Flows {
     fn of(function: &Function) -> Flows {
-        let (mut flows, mut definers) = (Flows::default(), SecondaryMap::<Label, Option<Inst>>::new());
+        let (mut flows, mut definers) =
+            (Flows::default(), SecondaryMap::<Label, Option<Inst>>::new());
         for inst in function.walk(function.body()) {
             let data = &function[inst];
             let left = data.op.label().map(|label| &function[*definers[label].get_or_insert(inst)]);
-            let memories = data.args.iter().enumerate().filter(|(_, arg)| matches!(function.ty(**arg), Type::Memory(_)));
+            let memories = data
+                .args
+                .iter()
+                .enumerate()
+                .filter(|(_, arg)| matches!(function.ty(**arg), Type::Memory(_)));
             for (at, &memory) in memories {
                 match (data.op, left) {
                     (Op::Break(_), Some(left)) => flows.next[memory].push(left.results[at]),
-                    (_, Some(left)) => flows.next[memory].push(function.params(left.regions[0])[at]),
-                    (Op::Select | Op::SpaceCast | Op::Call(_), _) => flows.next[memory].extend(&data.results),
+                    (_, Some(left)) => {
+                        flows.next[memory].push(function.params(left.regions[0])[at])
+                    }
+                    (Op::Select | Op::SpaceCast | Op::Call(_), _) => {
+                        flows.next[memory].extend(&data.results)
+                    }
                     (Op::MemoryId | Op::Output(_), _) => _ = flows.kept.insert(memory),
                     _ => {}
                 }
@@ -87,9 +96,13 @@ struct Plan {
 
 impl Plan {
     fn of(function: &Function) -> Option<Plan> {
-        let (flows, nesting, order) = (Flows::of(function), Nesting::of(function), Order::of(function));
+        let (flows, nesting, order) =
+            (Flows::of(function), Nesting::of(function), Order::of(function));
         let mut plan = Plan::default();
-        for inst in function.walk(function.body()).filter(|&inst| matches!(function[inst].op, Op::Allocate(_))) {
+        for inst in function
+            .walk(function.body())
+            .filter(|&inst| matches!(function[inst].op, Op::Allocate(_)))
+        {
             let Some(outer) = nesting.certain_loops(function, inst).next() else { continue };
             let (data, body) = (&function[inst], function[outer].regions[0]);
             let varies = |&size: &Value| match *function.def(size) {
@@ -99,9 +112,18 @@ impl Plan {
             };
             let carriers = |from: &[Value]| -> Vec<Value> {
                 let reached = flows.after(from);
-                function.params(body).iter().copied().filter(|&param| reached.contains(param)).collect()
+                function
+                    .params(body)
+                    .iter()
+                    .copied()
+                    .filter(|&param| reached.contains(param))
+                    .collect()
             };
-            let is_kept = flows.after(&data.results).iter().chain([data.results[0]]).any(|it| flows.kept.contains(it));
+            let is_kept = flows
+                .after(&data.results)
+                .iter()
+                .chain([data.results[0]])
+                .any(|it| flows.kept.contains(it));
             let next_trip = carriers(&data.results);
             if data.args.iter().any(varies) || is_kept || !carriers(&next_trip).is_empty() {
                 continue;
@@ -121,13 +143,21 @@ impl Plan {
             r.get(old[allocation].results[0])
         };
         hoisted.single.iter().for_each(|&allocation| _ = allocate(allocation));
-        let pairs: Values = hoisted.double.iter().flat_map(|&allocation| [allocate(allocation), allocate(allocation)]).collect();
+        let pairs: Values = hoisted
+            .double
+            .iter()
+            .flat_map(|&allocation| [allocate(allocation), allocate(allocation)])
+            .collect();
         let args: Values = r.get_all(&data.args).into_iter().chain(pairs).collect();
         let (op, types) = (Op::Loop(r.relabel(label)), r.types(&args));
         let params = r.open(&types);
         let (own, added) = params.split_at(data.args.len());
         r.set_all(old.params(data.regions[0]), own);
-        hoisted.double.iter().zip(added.chunks(2)).for_each(|(&allocation, pair)| r.set(old[allocation].results[0], pair[0]));
+        hoisted
+            .double
+            .iter()
+            .zip(added.chunks(2))
+            .for_each(|(&allocation, pair)| r.set(old[allocation].results[0], pair[0]));
         self.swapped[label] = added.chunks(2).flat_map(|pair| [pair[1], pair[0]]).collect();
         r.walk(self, data.regions[0]);
         let region = r.close();
@@ -143,7 +173,8 @@ impl Rewrite for Plan {
             _ if self.moved.contains(inst) => {}
             Op::Loop(label) => self.repeat(r, inst, label),
             Op::Continue(label) => {
-                let (mut args, op) = (r.get_all(&r.old[inst].args), Op::Continue(r.get_label(label)));
+                let (mut args, op) =
+                    (r.get_all(&r.old[inst].args), Op::Continue(r.get_label(label)));
                 args.extend_from_slice(&self.swapped[label]);
                 r.effect(op, &args);
             }

@@ -52,9 +52,15 @@ impl Guarded {
 
     pub fn end(self, b: &mut Builder, values: &[Value], otherwise: &[Value]) -> Values {
         b.effect(Op::Break(self.label), values);
-        let regions: [Region; 2] = [b.close(), b.region(|b| b.effect(Op::Break(self.label), otherwise))];
+        let regions: [Region; 2] =
+            [b.close(), b.region(|b| b.effect(Op::Break(self.label), otherwise))];
         b.enclose(Op::If(self.label), &[self.condition], &regions, &b.types(otherwise))
     }
+}
+
+/// A constant of the type of another value.
+pub(super) fn number(b: &mut Builder, like: Value, bits: u64) -> Value {
+    b.bits(b.ty(like).clone(), bits)
 }
 
 /// How many pieces of a size it takes to hold `count`.

@@ -16,7 +16,8 @@ pub(crate) fn hoist_array_loops(module: &mut Module, target: &Target) {
     for id in functions_with_arrays(module) {
         let function = &module.functions[id];
         let mut planner = Planner::new(function, &meter);
-        let loops = function.walk(function.body()).filter(|&inst| function[inst].op.is_array_loop());
+        let loops =
+            function.walk(function.body()).filter(|&inst| function[inst].op.is_array_loop());
         loops.for_each(|inst| planner.plan(inst));
         if !planner.moves.moved.is_empty() {
             module.functions[id] = rewrite(function, &mut planner.moves);
@@ -26,7 +27,7 @@ pub(crate) fn hoist_array_loops(module: &mut Module, target: &Target) {
 
 /// Instructions that are to run earlier.
 #[derive(Default)]
-pub(super) struct Moves {
+struct Moves {
     before: SecondaryMap<Inst, Vec<Inst>>,
     moved: EntitySet<Inst>,
 }
@@ -47,11 +48,11 @@ impl Moves {
     }
 }
 
-pub(super) struct Planner<'a> {
+struct Planner<'a> {
     function: &'a Function,
     meter: &'a Meter,
     order: Order,
-    pub nesting: Nesting,
+    nesting: Nesting,
     owners: SecondaryMap<Region, Option<Inst>>,
     /// For what has moved: the loop that it now stands before.
     homes: SecondaryMap<Inst, Option<Inst>>,
@@ -59,7 +60,7 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(function: &'a Function, meter: &'a Meter) -> Self {
+    fn new(function: &'a Function, meter: &'a Meter) -> Self {
         let mut owners = SecondaryMap::new();
         for inst in function.walk(function.body()) {
             function[inst].regions.iter().for_each(|&region| owners[region] = Some(inst));
@@ -71,7 +72,7 @@ impl<'a> Planner<'a> {
 
     fn plan(&mut self, inst: Inst) {
         let loops = self.nesting.certain_loops(self.function, inst);
-        let outermost = loops.map_while(|outer| Some((outer, self.needs(&[inst], outer)?))).last();
+        let outermost = loops.map_while(|outer| Some((outer, self.needs(inst, outer)?))).last();
         if let Some((outer, needs)) = outermost.filter(|_| self.homes[inst].is_none()) {
             for need in needs {
                 if let Some(home) = self.homes[need].replace(outer) {
@@ -88,13 +89,6 @@ impl<'a> Planner<'a> {
         place != outer && self.order.extent(outer).contains(&self.order.start(place))
     }
 
-    /// The instructions in `outer` that a value depends on, in order, if they can all go before it.
-    pub fn sources(&self, values: &[Value], outer: Inst) -> Option<Vec<Inst>> {
-        let mut makers = Vec::new();
-        values.iter().try_for_each(|&value| self.add_maker(&mut makers, value, outer))?;
-        self.needs(&makers, outer)
-    }
-
     fn add_maker(&self, makers: &mut Vec<Inst>, value: Value, outer: Inst) -> Option<()> {
         match *self.function.def(value) {
             Def::Result(maker) => makers.extend(self.lies_in(maker, outer).then_some(maker)),
@@ -107,10 +101,10 @@ impl<'a> Planner<'a> {
         Some(())
     }
 
-    /// As [`Planner::sources`], for some instructions, which are among those given back.
-    fn needs(&self, insts: &[Inst], outer: Inst) -> Option<Vec<Inst>> {
+    /// An instruction and all in `outer` that it depends on, in order, if they can go before that.
+    fn needs(&self, inst: Inst, outer: Inst) -> Option<Vec<Inst>> {
         let function = self.function;
-        let (mut needs, mut pending) = (EntitySet::new(), insts.to_vec());
+        let (mut needs, mut pending) = (EntitySet::new(), vec![inst]);
         while let Some(inst) = pending.pop() {
             if !needs.insert(inst) {
                 continue;

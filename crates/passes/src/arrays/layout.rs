@@ -12,8 +12,8 @@ use raddle_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::functions_with_arrays;
 use super::work::{repeats, with_inner};
+use super::{functions_with_arrays, hoist_array_loops};
 use crate::Target;
 
 /// A set of loop counters: the operation's own axes, and then one for each level of inner loops.
@@ -105,7 +105,10 @@ impl Walker<'_> {
             let own = bit(self.axes + self.open.len() as u32);
             self.open.extend(repeats(data.op).then_some(data.op));
             for &inner in &data.regions {
-                function.params(inner).iter().for_each(|&param| self.counters[param] = own | counters);
+                function
+                    .params(inner)
+                    .iter()
+                    .for_each(|&param| self.counters[param] = own | counters);
                 counters |= self.region(inner) & (own - 1);
             }
             self.open.truncate(self.open.len() - usize::from(repeats(data.op)));
@@ -114,7 +117,8 @@ impl Walker<'_> {
             }
             for &result in &data.results {
                 self.counters[result] = counters;
-                self.made[result] = data.op != Op::Wrap || data.args.iter().any(|&arg| self.made[arg]);
+                self.made[result] =
+                    data.op != Op::Wrap || data.args.iter().any(|&arg| self.made[arg]);
             }
             all | counters
         })
@@ -125,9 +129,7 @@ impl Walker<'_> {
         let (lanes, last) = (bit(self.axes - 1), indices.clone().next_back()?);
         let axis = indices.clone().position(|counters| counters & lanes != 0)?;
         let reduction = self.open.iter().position(|op| op.is_array_loop());
-        let is_shared = |&level: &usize| {
-            matches!(self.open[level], Op::Reduce(order) if order != Regrouping::Associative)
-        };
+        let is_shared = |&level: &usize| matches!(self.open[level], Op::Reduce(order) if order != Regrouping::Associative);
         let along = match reduction.filter(is_shared) {
             _ if last == 0 || last & lanes != 0 => return None,
             _ if last < lanes => Along::OuterAxis,
@@ -140,9 +142,12 @@ impl Walker<'_> {
     }
 }
 
-pub(crate) fn transpose_reused(module: &mut Module, _: &Target) {
-    for id in functions_with_arrays(module).into_iter().filter(|_| module.host.is_some()).collect::<Vec<_>>() {
-        module.functions[id] = rewrite(&module.functions[id], &mut Transposer::default());
+pub(crate) fn transpose_reused(module: &mut Module, target: &Target) {
+    if module.host.is_some() {
+        for id in functions_with_arrays(module) {
+            module.functions[id] = rewrite(&module.functions[id], &mut Transposer::default());
+        }
+        hoist_array_loops(module, target);
     }
 }
 

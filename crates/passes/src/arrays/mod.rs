@@ -34,14 +34,13 @@ use crate::context::Context;
 use crate::tidy::tidied;
 use crate::{dce, split};
 
-/// Whether a function has array operations, or arrays in its signature.
+/// Whether a function has array operations, or any value that holds an array.
 pub(crate) fn has_arrays(function: &Function) -> bool {
-    let params = function.params(function.body()).iter().map(|&param| function.ty(param));
-    params.chain(&function.results).any(|ty| ty.holds_nd_array())
-        || function.ops().any(|op| op.is_array_loop() || matches!(op, Op::Wrap | Op::Index))
+    function.values().any(|value| function.ty(value).holds_nd_array())
+        || function.ops().any(Op::is_array_loop)
 }
 
-/// Callees first. A function that only passes arrays between its callees counts too.
+/// Callees first. A function that only calls one of them counts too.
 fn functions_with_arrays(module: &Module) -> Vec<FuncId> {
     let mut ids = Vec::new();
     for id in module.callees_first() {
@@ -65,7 +64,12 @@ fn tidied_fully(mut function: Function, context: &mut Context<'_>) -> Function {
 }
 
 /// Builds an old region of an array operation into the open region, and gives what it yields.
-fn evaluate(pass: &mut impl Rewrite, r: &mut Rewriter<'_>, region: Region, args: &[Value]) -> Values {
+fn evaluate(
+    pass: &mut impl Rewrite,
+    r: &mut Rewriter<'_>,
+    region: Region,
+    args: &[Value],
+) -> Values {
     let (old, span) = (r.old, r.span);
     r.set_all(old.params(region), args);
     let (&exit, insts) = old.insts(region).split_last().expect("a region ends with an exit");

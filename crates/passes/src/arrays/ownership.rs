@@ -8,7 +8,8 @@
 
 use cranelift_entity::SecondaryMap;
 use raddle_ir::{
-    Builder, Function, Inst, Label, Module, Op, Region, Rewrite, Rewriter, Space, Type, Value, rewrite,
+    Builder, Function, Inst, Label, Module, Op, Region, Rewrite, Rewriter, Space, Type, Value,
+    rewrite,
 };
 
 use super::work::operands;
@@ -77,7 +78,9 @@ impl Rewrite for Counter {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
         let (old, data) = (r.old, &r.old[inst]);
         match data.op {
-            Op::Break(label) | Op::Continue(label) => self.hand_over(r, &data.args, self.outside[label]),
+            Op::Break(label) | Op::Continue(label) => {
+                self.hand_over(r, &data.args, self.outside[label])
+            }
             Op::Return => self.hand_over(r, &data.args, 0),
             Op::Loop(_) => self.hand_over(r, &data.args, self.held.len()),
             _ => {}
@@ -86,7 +89,11 @@ impl Rewrite for Counter {
             self.outside[label] = self.held.len();
         }
         r.copy(self, inst);
-        for &result in data.results.iter().filter(|&&result| is_memory(old, result) && data.op != Op::SpaceCast) {
+        for &result in data
+            .results
+            .iter()
+            .filter(|&&result| is_memory(old, result) && data.op != Op::SpaceCast)
+        {
             if matches!(data.op, Op::Select | Op::MemoryOf) {
                 let memory = r.get(result);
                 count(r, Op::Retain, memory);

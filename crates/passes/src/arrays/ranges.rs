@@ -9,7 +9,8 @@ use raddle_ir::{Builder, Function, Op, Value};
 pub(super) fn broadcast_leaves(function: &Function, size: Value) -> BTreeSet<Value> {
     let (mut seen, mut pending) = (BTreeSet::new(), vec![size]);
     while let Some(size) = pending.pop() {
-        if let (true, Some((Op::Broadcast, sizes))) = (seen.insert(size), function.expression(size)) {
+        if let (true, Some((Op::Broadcast, sizes))) = (seen.insert(size), function.expression(size))
+        {
             pending.extend(sizes);
         }
     }
@@ -39,7 +40,8 @@ pub(super) struct Ranges(SecondaryMap<Value, Option<Value>>);
 impl Ranges {
     /// Notes the sizes that some new indices stay below wherever they are used.
     pub fn assume(&mut self, function: &Function, indices: &[Value], sizes: &[Value]) {
-        let pairs = indices.iter().zip(sizes).filter(|(index, _)| function.as_const(**index).is_none());
+        let pairs =
+            indices.iter().zip(sizes).filter(|(index, _)| function.as_const(**index).is_none());
         pairs.for_each(|(&index, &size)| self.0[index] = Some(size));
     }
 
@@ -74,7 +76,9 @@ impl Ranges {
     pub fn unstretched(&self, function: &Function, index: Value, size: Value) -> Option<Value> {
         match function.expression(index) {
             _ if self.bound(function, index) == Some(size) => None,
-            Some((Op::Stretch, &[inner, earlier])) if goes_into(function, size, earlier) => Some(inner),
+            Some((Op::Stretch, &[inner, earlier])) if goes_into(function, size, earlier) => {
+                Some(inner)
+            }
             _ => Some(index),
         }
     }

@@ -79,6 +79,9 @@ fn refuse_stored_arrays(function: &Function) -> Result<(), Diagnostic> {
             return Err(Diagnostic::error(data.span, "an `NDArray` cannot be stored here")
                 .with_note("it cannot be in a buffer, in a long array, or in a `static` that a `noinline` function uses"));
         }
+        if data.op == Op::FromInteger {
+            return Err(Diagnostic::error(data.span, "pointers cannot be used beside arrays"));
+        }
         if results.any(|ty| match ty.as_nd_array() {
             Some(array) => array.element.contains(&is_unfit),
             None => matches!(data.op, Op::Reduce(_)) && ty.contains(&is_unfit),
@@ -113,9 +116,11 @@ impl Rewrite for Exposer {
     fn region(&mut self, r: &mut Rewriter<'_>, region: Region) {
         let old = r.old;
         if region == old.body() {
-            let is_blank = |&value: &Value| old.as_const(value).is_some() && old.ty(value).holds_nd_array();
+            let is_blank =
+                |&value: &Value| old.as_const(value).is_some() && old.ty(value).holds_nd_array();
             for value in old.values().filter(is_blank) {
-                let zeros: Values = self.types(old.ty(value)).into_iter().map(|ty| r.zero(ty)).collect();
+                let zeros: Values =
+                    self.types(old.ty(value)).into_iter().map(|ty| r.zero(ty)).collect();
                 r.set_parts(value, &zeros);
             }
         }
@@ -128,10 +133,14 @@ impl Rewrite for Exposer {
         let (old, data) = (r.old, &r.old[inst]);
         let holds = |value: Value| old.ty(value).holds_nd_array();
         let parts = match (data.op, &data.args[..]) {
-            (Op::Tabulate | Op::Scan | Op::Scatter | Op::Accumulate, _) => return self.maker(r, data),
+            (Op::Tabulate | Op::Scan | Op::Scatter | Op::Accumulate, _) => {
+                return self.maker(r, data);
+            }
             (Op::Wrap, args) => {
                 let parts = r.get_all(args);
-                parts[2..].iter().for_each(|&size| self.sizes[size] |= old.as_global(args[0]).is_some());
+                parts[2..]
+                    .iter()
+                    .for_each(|&size| self.sizes[size] |= old.as_global(args[0]).is_some());
                 parts
             }
             (Op::Construct, members) if holds(data.results[0]) => r.get_all(members),
@@ -169,7 +178,8 @@ impl Rewrite for Exposer {
 impl Exposer {
     fn maker(&mut self, r: &mut Rewriter<'_>, data: &InstData) {
         let (args, span) = (r.get_all(&data.args), r.span);
-        let regions: Vec<_> = data.regions.iter().map(|&region| r.copy_region(self, region)).collect();
+        let regions: Vec<_> =
+            data.regions.iter().map(|&region| r.copy_region(self, region)).collect();
         r.span = span;
         let types = r.old.types(&data.results);
         for (&old, array) in data.results.iter().zip(r.enclose(data.op, &args, &regions, &types)) {
@@ -205,8 +215,7 @@ impl Exposer {
 /// An old array as one new value.
 fn whole(r: &mut Rewriter<'_>, array: Value) -> Value {
     let (parts, ty) = (r.parts(array), r.old.ty(array));
-    match r.expression(parts[0]) {
-        Some((Op::Elements, &[made])) if r.ty(made) == ty && r.shape(made)[..] == parts[2..] => made,
-        _ => r.typed(Op::Wrap, &parts, ty.clone()),
-    }
+    let made = r.producer(parts[0]).filter(|data| data.op == Op::Elements).map(|data| data.args[0]);
+    let made = made.filter(|&made| r.ty(made) == ty && r.shape(made)[..] == parts[2..]);
+    made.unwrap_or_else(|| r.typed(Op::Wrap, &parts, ty.clone()))
 }

@@ -5,11 +5,11 @@
 
 use cranelift_entity::EntitySet;
 use raddle_ir::{
-    ArrayLoop, Function, Inst, Module, Op, Region, Regrouping, Rewrite, Rewriter, Types, Uses, Value,
-    Values, rewrite,
+    ArrayLoop, Function, Inst, Module, Op, Region, Regrouping, Rewrite, Rewriter, Types, Uses,
+    Value, Values, rewrite,
 };
 
-use super::work::{Meter, escapes, operands};
+use super::work::{Meter, Work, escapes, operands};
 use super::{evaluate, functions_with_arrays};
 use crate::Target;
 
@@ -57,7 +57,8 @@ impl Rewrite for Merger<'_> {
 fn shared_op(ops: impl Iterator<Item = Op>) -> Option<Op> {
     let mut ops: Vec<_> = ops.collect();
     ops.sort_by_key(|&op| op == Op::Reduce(Regrouping::Exact));
-    let fits = |&op: &Op| op == ops[0] || op == Op::Reduce(Regrouping::Exact) && ops[0] != Op::Tabulate;
+    let fits =
+        |&op: &Op| op == ops[0] || op == Op::Reduce(Regrouping::Exact) && ops[0] != Op::Tabulate;
     ops.iter().all(fits).then_some(ops[0])
 }
 
@@ -65,8 +66,10 @@ impl Merger<'_> {
     fn is_candidate(&self, inst: Inst) -> bool {
         let (function, data) = (self.function, &self.function[inst]);
         let mut users = data.results.iter().flat_map(|&result| self.uses.users(result));
-        let is_stored = data.op == Op::Tabulate && users.any(|&user| function[user].op == Op::Elements);
-        (is_stored || matches!(data.op, Op::Reduce(_))) && self.meter.inst(function, inst).is_pure()
+        let is_stored =
+            data.op == Op::Tabulate && users.any(|&user| function[user].op == Op::Elements);
+        let can_move = |work: Work| Work { checks: false, ..work }.is_pure();
+        (is_stored || matches!(data.op, Op::Reduce(_))) && can_move(self.meter.inst(function, inst))
     }
 
     fn accepts(&self, group: &[Inst], inst: Inst) -> bool {
@@ -115,7 +118,8 @@ impl Merger<'_> {
         parts.iter().for_each(|part| args.extend(r.get_all(part.starts)));
 
         let indices = r.open(&old.types(parts[0].space));
-        let values: Values = parts.iter().flat_map(|part| evaluate(self, r, part.map, &indices)).collect();
+        let values: Values =
+            parts.iter().flat_map(|part| evaluate(self, r, part.map, &indices)).collect();
         r.effect(Op::Yield, &values);
         let mut regions = vec![r.close()];
         if op != Op::Tabulate {

@@ -87,7 +87,7 @@ impl Meter {
                 (Op::Print(message), _) if self.printed[message.as_u32() as usize] => {
                     work.acts = true;
                 }
-                (Op::Unroll(_), _) => {}
+                (Op::Unroll(_) | Op::Elements, _) => {}
                 (_, Effect::Reports) => work.checks = true,
                 (_, Effect::Reads) => foreign().into_iter().for_each(|root| work.read(root)),
                 (_, Effect::Writes) => work.acts |= foreign().is_some(),
@@ -141,7 +141,10 @@ impl Nesting {
         let mut parents = SecondaryMap::new();
         for parent in function.walk(function.body()) {
             for &region in &function[parent].regions {
-                function.insts(region).iter().for_each(|&inst| parents[inst] = Some((parent, region)));
+                function
+                    .insts(region)
+                    .iter()
+                    .for_each(|&inst| parents[inst] = Some((parent, region)));
             }
         }
         Nesting(parents)
@@ -160,7 +163,8 @@ impl Nesting {
     /// The loops around an instruction that run it on each whole trip, innermost first.
     pub fn certain_loops(&self, function: &Function, inst: Inst) -> impl Iterator<Item = Inst> {
         let only_leaves = |outer: Inst, arm: Region| {
-            function.insts(arm).len() == 1 && function.exit(arm).op.label() != function[outer].op.label()
+            function.insts(arm).len() == 1
+                && function.exit(arm).op.label() != function[outer].op.label()
         };
         let is_certain = move |&(outer, region): &(Inst, Region)| match function[outer].op {
             Op::If(_) | Op::Switch(_) => {

@@ -32,6 +32,9 @@ pub struct Explanation {
 /// Takes a front end's module as far as the vectoriser, and says what that would do.
 pub fn explain(mut module: Module, target: &Target) -> Result<Explanation, Diagnostic> {
     let target = &Target { device: DeviceKind::Cpu, ..target.clone() };
+    if module.host.is_some() {
+        return crate::arrays::explain_host(module, target);
+    }
     let mut ungrouped = None;
     crate::lower_watched(&mut module, target, &mut |pass, _, module| {
         if pass == "limits" {
@@ -39,14 +42,17 @@ pub fn explain(mut module: Module, target: &Target) -> Result<Explanation, Diagn
         }
         if pass == "neighbours" { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
+    Ok(explain_lowered(&module, ungrouped.as_ref().unwrap_or(&module), target))
+}
+
+/// Takes a kernel as it is just before the vectoriser, and as it was before it had gangs.
+pub(crate) fn explain_lowered(module: &Module, ungrouped: &Module, target: &Target) -> Explanation {
     // Where threads run one at a time, what would have been gathered is the reason why.
-    let gang = Gang::of(&module, target);
+    let gang = Gang::of(module, target);
     let is_scalar = gang.lanes() == 1;
-    let analysis = match &ungrouped {
-        Some(module) if is_scalar => {
-            Analysis::new(module, Gang::new([target.isa.lanes(), 1], target.isa))
-        }
-        _ => Analysis::new(&module, gang),
+    let analysis = match is_scalar {
+        true => Analysis::new(ungrouped, Gang::new([target.isa.lanes(), 1], target.isa)),
+        false => Analysis::new(module, gang),
     };
     let mut explainer = Explainer { analysis, seen: FxHashSet::default(), facts: BTreeSet::new() };
     explainer.instance(explainer.analysis.kernel(), Span::NONE, Mask::Full);
@@ -55,7 +61,7 @@ pub fn explain(mut module: Module, target: &Target) -> Result<Explanation, Diagn
     } else {
         format!("Threads run in gangs of {}.", explainer.analysis.gang)
     };
-    Ok(Explanation { summary, facts: explainer.facts.into_iter().collect() })
+    Explanation { summary, facts: explainer.facts.into_iter().collect() }
 }
 
 impl fmt::Display for Gang {

@@ -17,6 +17,7 @@ mod shapes;
 mod vectorise;
 
 pub(crate) use barriers::split_at_barriers;
+pub(crate) use explain::explain_lowered;
 pub use explain::{Explanation, Fact, explain};
 pub(crate) use gangs::form_gangs;
 pub(crate) use neighbours::pair_neighbours;

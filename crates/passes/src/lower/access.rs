@@ -47,7 +47,7 @@ impl Run {
     }
 }
 
-pub(super) fn load(b: &mut Builder, pointer: Place, ty: &Type, access: Access) -> Value {
+pub(crate) fn load(b: &mut Builder, pointer: Place, ty: &Type, access: Access) -> Value {
     let mut scalars = Vec::new();
     for run in runs(ty, access) {
         let (operands, types) =
@@ -79,7 +79,7 @@ fn revived(b: &mut Builder, ty: &Type, [id, offset, extent]: [Value; 3], index: 
     Place { memory, index: b.resize(start, index), extent }
 }
 
-pub(super) fn store(b: &mut Builder, pointer: Place, ty: &Type, access: Access, value: Value) {
+pub(crate) fn store(b: &mut Builder, pointer: Place, ty: &Type, access: Access, value: Value) {
     let mut leaves = b.take_apart(value).into_iter();
     let mut next = || leaves.next().expect("there is a value for each leaf");
     let mut scalars = Vec::new();

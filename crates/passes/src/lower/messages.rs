@@ -2,7 +2,8 @@
 //!
 //! Needs: no aggregates.
 //! Leaves: neither, and a global for the log if there was either. A message that had no place in
-//! the source is sent as a copy with that of its instruction.
+//! the source is sent as a copy with that of its instruction. Host code has no log, and keeps a
+//! `print` for each.
 
 use cranelift_entity::PrimaryMap;
 use raddle_ir::log::MAX_WORDS;
@@ -23,17 +24,22 @@ pub(crate) fn messages(module: &mut Module, target: &Target) {
         return;
     }
     let storage = Storage::Buffer { slot: module.log_slot, writable: true };
-    let log = module.globals.push(Global { name: "log".into(), storage, span: Span::NONE });
-    let (index, messages) = (target.index(), &mut module.messages);
-    let mut pass = Messages { log, index, messages, placed: FxHashMap::default() };
+    let log = Global { name: "log".into(), storage, span: Span::NONE };
+    let log =
+        module.host.is_none().then(|| Log { log: module.globals.push(log), index: target.index() });
+    let mut pass = Messages { log, messages: &mut module.messages, placed: FxHashMap::default() };
     for id in senders {
         module.functions[id] = rewrite(&module.functions[id], &mut pass);
     }
 }
 
-struct Messages<'a> {
+struct Log {
     log: GlobalId,
     index: Scalar,
+}
+
+struct Messages<'a> {
+    log: Option<Log>,
     messages: &'a mut PrimaryMap<MessageId, Message>,
     placed: FxHashMap<(MessageId, Span), MessageId>,
 }
@@ -67,6 +73,15 @@ impl Messages<'_> {
 
     fn send(&mut self, b: &mut Builder, message: MessageId, arguments: &[Value]) {
         let message = self.placed(message, b.span);
+        match &self.log {
+            Some(log) => log.send(b, message, arguments),
+            None => b.effect(Op::Print(message), arguments),
+        }
+    }
+}
+
+impl Log {
+    fn send(&self, b: &mut Builder, message: MessageId, arguments: &[Value]) {
         let id = b.i32(message.as_u32());
         let mut rest: Vec<_> = Builtin::GLOBAL.map(|axis| b.op(Op::Thread(axis), &[])).into();
         rest.extend(arguments.iter().flat_map(|&argument| to_words(b, argument)));

@@ -1,6 +1,6 @@
 //! The mandatory lowerings, which take a module from Mid to Low.
 
-mod access;
+pub(crate) mod access;
 mod aggregates;
 mod halves;
 mod large;
@@ -17,7 +17,8 @@ pub(crate) use aggregates::aggregates;
 pub(crate) use halves::halves;
 pub(crate) use large::{is_large, large_values};
 pub(crate) use messages::messages;
-pub(crate) use places::places;
+pub(crate) use places::{GENERIC, Place, places};
+pub(crate) use reach::Reaches;
 pub(crate) use retry::update_by_retrying;
 pub(crate) use shuffles::shuffles;
 pub(crate) use spaces::infer_spaces;

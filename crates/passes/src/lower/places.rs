@@ -19,7 +19,7 @@ use super::types::{Handled, Lowering, gives, lower_types};
 use crate::Target;
 use crate::context::Globals;
 
-pub(super) const GENERIC: Type = Type::Memory(Space::Generic);
+pub(crate) const GENERIC: Type = Type::Memory(Space::Generic);
 const OFFSET_MASK: u64 = (1 << POINTER_OFFSET_BITS) - 1;
 
 pub(crate) fn places(module: &mut Module, target: &Target) {
@@ -32,11 +32,11 @@ pub(crate) fn places(module: &mut Module, target: &Target) {
 
 /// A lowered pointer or view.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub(super) memory: Value,
-    pub(super) index: Value,
+pub(crate) struct Place {
+    pub(crate) memory: Value,
+    pub(crate) index: Value,
     /// A pointer's guard, or a view's length.
-    pub(super) extent: Value,
+    pub(crate) extent: Value,
 }
 
 impl Place {

@@ -19,18 +19,22 @@ enum Node {
     Result(FuncId, usize),
     /// Every memory whose id the program has taken, and so can make again.
     Exposed,
+    /// Every memory that host code allocates.
+    Allocated,
 }
 
 #[derive(Default)]
-pub(super) struct Reaches {
+pub(crate) struct Reaches {
     found: FxHashMap<Node, Reach>,
     flows: FxHashMap<Node, Vec<Node>>,
 }
 
 impl Reaches {
-    pub(super) fn of(module: &Module) -> Reaches {
+    pub(crate) fn of(module: &Module) -> Reaches {
         let mut reaches = Reaches::default();
-        reaches.found.insert(Node::Exposed, Reach { any_buffer: true, ..Reach::default() });
+        for source in [Node::Exposed, Node::Allocated] {
+            reaches.found.insert(source, Reach { any_buffer: true, ..Reach::default() });
+        }
         module.callees_first().into_iter().for_each(|id| reaches.connect(module, id));
         let mut pending: Vec<_> = reaches.found.keys().copied().collect();
         while let Some(from) = pending.pop() {
@@ -50,6 +54,16 @@ impl Reaches {
     /// `None` if the value is always no memory.
     pub(super) fn get(&self, function: FuncId, value: Value) -> Option<&Reach> {
         self.found.get(&Node::Value(function, value))
+    }
+
+    /// The globals that a memory of any space may name.
+    pub(crate) fn globals(&self, module: &Module, id: FuncId, memory: Value) -> Vec<GlobalId> {
+        let found = self.get(id, memory).into_iter().flat_map(|reach| &reach.globals);
+        module.functions[id].as_global(memory).map_or(found.copied().collect(), |only| vec![only])
+    }
+
+    pub(crate) fn may_be_any_buffer(&self, function: FuncId, memory: Value) -> bool {
+        self.get(function, memory).is_some_and(|reach| reach.any_buffer)
     }
 
     fn connect(&mut self, module: &Module, id: FuncId) {
@@ -87,6 +101,7 @@ impl Reaches {
                 let source = match data.op {
                     Op::Call(callee) => Node::Result(callee, at),
                     Op::MemoryOf => Node::Exposed,
+                    Op::Allocate(_) => Node::Allocated,
                     _ => continue,
                 };
                 self.flows.entry(source).or_default().push(node(result));

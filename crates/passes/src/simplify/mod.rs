@@ -63,6 +63,11 @@ impl Rewrite for Simplifier<'_> {
                 self.leave(r, label, &values);
             }
             Op::For(label) => self.side_by_side(r, inst, label),
+            op if op.is_array_loop() => {
+                let around = std::mem::take(&mut self.around);
+                r.copy(self, inst);
+                self.around = around;
+            }
             Op::Load(Access::Plain) | Op::Read(Access::Plain) => self.read(r, inst),
             Op::Store(Access::Plain) | Op::Write(Access::Plain) => self.write(r, inst),
             Op::Assert(_) if self.is_known(r, data.args[0], 1) => {}

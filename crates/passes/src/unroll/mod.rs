@@ -48,6 +48,10 @@ impl Rewrite for Unroller<'_> {
         let (old, data) = (r.old, &r.old[inst]);
         let known = |value: Value| r.as_bits(r.peek(value)?);
         let Op::Loop(label) = data.op else { return r.copy(self, inst) };
+        // Each copy of an array operation would be another kernel to compile.
+        if old.walk(data.regions[0]).any(|inner| old[inner].op.is_array_loop()) {
+            return r.copy(self, inst);
+        }
         let Some(trips) = self.counter.trips(inst, &known) else { return r.copy(self, inst) };
         self.has_unrolled = true;
         let (region, block) = (data.regions[0], Op::Block(r.relabel(label)));

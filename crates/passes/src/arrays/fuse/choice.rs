@@ -61,7 +61,12 @@ impl Index<Inst> for Choices {
 }
 
 impl Choices {
-    pub fn of(function: &Function, context: &Context<'_>, meter: &Meter, runner: Runner) -> Choices {
+    pub fn of(
+        function: &Function,
+        context: &Context<'_>,
+        meter: &Meter,
+        runner: Runner,
+    ) -> Choices {
         let all = function.walk(function.body());
         let producers: Vec<_> = all.filter(|&inst| function[inst].op == Op::Tabulate).collect();
         let mut chooser = Chooser {
@@ -129,7 +134,9 @@ impl Chooser<'_> {
         function.walk(region).map(|inst| &function[inst]).all(|data| match data.op {
             Op::Index | Op::Stretch | Op::Wrap | Op::Select | Op::If(_) => true,
             Op::Construct | Op::Extract(_) => true,
-            op if op.is_lanewise() => data.results.iter().all(|&result| self.only_indexes(result, 0)),
+            op if op.is_lanewise() => {
+                data.results.iter().all(|&result| self.only_indexes(result, 0))
+            }
             op => op.is_exit(),
         })
     }
@@ -137,20 +144,24 @@ impl Chooser<'_> {
     fn only_indexes(&self, value: Value, depth: u32) -> bool {
         let function = self.function;
         depth < MAX_INDEX_DEPTH
-            && self.uses.users(value).iter().map(|&user| &function[user]).all(|user| match user.op {
-                Op::Index | Op::Stretch | Op::If(_) => true,
-                op => op.is_lanewise() && self.only_indexes(user.results[0], depth + 1),
+            && self.uses.users(value).iter().map(|&user| &function[user]).all(|user| {
+                match user.op {
+                    Op::Index | Op::Stretch | Op::If(_) => true,
+                    op => op.is_lanewise() && self.only_indexes(user.results[0], depth + 1),
+                }
             })
     }
 
     fn choose(&self, producer: Inst, storing: Storing) -> Choice {
         let (function, work) = (self.function, &self.works[producer]);
         let users = function[producer].results.iter().flat_map(|&result| self.uses.users(result));
-        let (reads, others): (Vec<Inst>, _) = users.partition(|&&user| function[user].op == Op::Index);
+        let (reads, others): (Vec<Inst>, _) =
+            users.partition(|&&user| function[user].op == Op::Index);
         let mut demand = Demand::default();
         reads.into_iter().for_each(|read| self.add_read(&mut demand, producer, read));
         let since = self.writes.order.end(producer) + 1;
-        let is_stale = work.reads.iter().any(|&root| self.writes.within(root, since..=demand.until));
+        let is_stale =
+            work.reads.iter().any(|&root| self.writes.within(root, since..=demand.until));
         let extra_copies = demand.sites.len().saturating_sub(1) as u64;
         let repeats_loops = work.loops && (demand.repeats || extra_copies > 0);
         let is_cheap = match (demand.repeats, demand.is_serial) {
@@ -175,20 +186,29 @@ impl Chooser<'_> {
     fn add_read(&self, demand: &mut Demand, producer: Inst, read: Inst) {
         let (function, order) = (self.function, &self.writes.order);
         let indices = &function[read].args[1..];
-        let between = self.nesting.around(read).take_while(|&(outer, _)| order.start(outer) > order.start(producer));
+        let between = self
+            .nesting
+            .around(read)
+            .take_while(|&(outer, _)| order.start(outer) > order.start(producer));
         let loops: Vec<_> = between.filter(|&(outer, _)| repeats(function[outer].op)).collect();
-        demand.until = demand.until.max(loops.last().map_or(order.start(read), |&(outer, _)| order.end(outer)));
+        demand.until = demand
+            .until
+            .max(loops.last().map_or(order.start(read), |&(outer, _)| order.end(outer)));
         let mut sites = vec![0];
         for &(outer, region) in &loops {
-            let mut counters = function.params(region).iter().map(|&counter| self.tells_apart(indices, counter));
+            let mut counters =
+                function.params(region).iter().map(|&counter| self.tells_apart(indices, counter));
             demand.repeats |= match function[outer].op {
                 Op::Loop(_) => !counters.any(|is_told| is_told),
                 _ => !counters.all(|is_told| is_told),
             };
-            demand.is_serial |= matches!(function[outer].op, Op::Loop(_) | Op::Scan | Op::Accumulate);
+            demand.is_serial |=
+                matches!(function[outer].op, Op::Loop(_) | Op::Scan | Op::Accumulate);
             let theirs = self.sites_of(demand, outer);
-            let pairs = sites.iter().flat_map(|&site| theirs.iter().map(move |&their| (site, their)));
-            let joined = pairs.map(|(site, their)| if site == 0 { their } else { mixed(site, their) });
+            let pairs =
+                sites.iter().flat_map(|&site| theirs.iter().map(move |&their| (site, their)));
+            let joined =
+                pairs.map(|(site, their)| if site == 0 { their } else { mixed(site, their) });
             sites = joined.take(MAX_SITES + 1).collect();
         }
         // An element that goes straight through is shared with all others that do.
@@ -199,7 +219,9 @@ impl Chooser<'_> {
         let is_direct = loops.first().is_some_and(|&(_, region)| {
             indices.iter().map(plain).eq(function.params(region).iter().copied())
         });
-        for site in sites.into_iter().map(|site| if is_direct { site } else { mixed(site, indices) }) {
+        for site in
+            sites.into_iter().map(|site| if is_direct { site } else { mixed(site, indices) })
+        {
             if !demand.sites.contains(&site) && demand.sites.len() <= MAX_SITES {
                 demand.sites.push(site);
             }
@@ -220,13 +242,15 @@ impl Chooser<'_> {
 
     /// Whether different values of a loop's counter mostly give different indices.
     fn tells_apart(&self, indices: &[Value], counter: Value) -> bool {
-        let follows = |through| indices.iter().any(|&index| self.follows(index, counter, through, 0));
+        let follows =
+            |through| indices.iter().any(|&index| self.follows(index, counter, through, 0));
         follows(None) || follows(Some(Op::UDiv)) && follows(Some(Op::URem))
     }
 
     fn follows(&self, index: Value, counter: Value, through: Option<Op>, depth: u32) -> bool {
         use Op::*;
-        let Some((op, args)) = self.function.expression(index).filter(|_| depth < MAX_INDEX_DEPTH) else {
+        let Some((op, args)) = self.function.expression(index).filter(|_| depth < MAX_INDEX_DEPTH)
+        else {
             return index == counter;
         };
         let keeps = matches!(op, Add | Sub | Mul | Shl | Stretch | SExt | ZExt | Narrow | Select)

@@ -27,7 +27,8 @@ pub(crate) fn fuse(module: &mut Module, target: &Target) {
     for id in ids {
         let choices = Choices::of(&functions[id], &context, &meter, runner);
         let (ranges, known, visits) = Default::default();
-        let fused = rewrite(&functions[id], &mut Fuser { choices: &choices, ranges, known, visits });
+        let fused =
+            rewrite(&functions[id], &mut Fuser { choices: &choices, ranges, known, visits });
         functions[id] = tidied_fully(fused, &mut context);
     }
 }
@@ -105,7 +106,8 @@ impl Fuser<'_> {
     fn element(&mut self, r: &mut Rewriter<'_>, read: &InstData, producer: Inst) {
         let indices = r.get_all(&read.args[1..]);
         let key = Computed::Element(producer, self.visits[producer], indices.clone());
-        let values = self.known.get(&key).cloned().unwrap_or_else(|| self.compute(r, producer, &indices));
+        let values =
+            self.known.get(&key).cloned().unwrap_or_else(|| self.compute(r, producer, &indices));
         let place = r.old[producer].results.iter().position(|&result| result == read.args[0]);
         r.set(read.results[0], values[place.expect("the array is one of the results")]);
         self.known.insert(key, values);

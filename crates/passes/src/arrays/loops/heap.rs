@@ -66,10 +66,14 @@ impl<'a> Lowering<'a> {
     /// Lowers an array operation, with an arena if it is host code's and its threads need one.
     pub(super) fn with_heap(&mut self, r: &mut Rewriter<'_>, inst: Inst, parts: ArrayLoop<'_>) {
         let (old, data) = (r.old, &r.old[inst]);
-        let stores = |inner: Inst| old[inner].op.is_array_loop() && !matches!(old[inner].op, Op::Reduce(_));
+        let stores =
+            |inner: Inst| old[inner].op.is_array_loop() && !matches!(old[inner].op, Op::Reduce(_));
         let results = if self.place == Place::Host && with_inner(old, inst).skip(1).any(stores) {
             if self.meter.inst(old, inst).acts {
-                self.fail(r.span, "array code that prints or writes a buffer cannot also store arrays of its own");
+                self.fail(
+                    r.span,
+                    "array code that prints or writes a buffer cannot also store arrays of its own",
+                );
             }
             self.until_it_fits(r, inst, parts)
         } else {
@@ -78,7 +82,12 @@ impl<'a> Lowering<'a> {
         data.results.iter().zip(results).for_each(|(&old, parts)| r.set_parts(old, &parts));
     }
 
-    fn until_it_fits(&mut self, r: &mut Rewriter<'_>, inst: Inst, parts: ArrayLoop<'_>) -> Vec<Values> {
+    fn until_it_fits(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: Inst,
+        parts: ArrayLoop<'_>,
+    ) -> Vec<Values> {
         let (label, first) = (r.label(), r.bits(Type::I64, FIRST_CAPACITY));
         let capacity = r.open(&[Type::I64])[0];
         let memory = r.allocate(&Type::I64, &[capacity]);
@@ -94,7 +103,8 @@ impl<'a> Lowering<'a> {
         let given: Values = results.iter().flatten().copied().collect();
         let fitted = r.op(Op::ULe, &[most, capacity]);
         r.when(fitted, |b| b.effect(Op::Break(label), &given));
-        let (larger, is_hopeless) = (r.op_with(Op::Mul, most, 2), r.op_with(Op::Eq, most, u32::MAX.into()));
+        let (larger, is_hopeless) =
+            (r.op_with(Op::Mul, most, 2), r.op_with(Op::Eq, most, u32::MAX.into()));
         let too_much = r.bits(Type::I64, u64::MAX);
         let larger = r.op(Op::Select, &[is_hopeless, too_much, larger]);
         r.effect(Op::Continue(label), &[larger]);

@@ -15,7 +15,7 @@ use raddle_ir::{
     Team, Type, Value, Values, rewrite,
 };
 
-use super::control::{Counting, Guarded, piece, pieces_of};
+use super::control::{Counting, Guarded, number, piece, pieces_of};
 use super::layout::Schedule;
 use super::ranges::Ranges;
 use super::work::Meter;
@@ -93,11 +93,20 @@ impl Rewrite for Lowering<'_> {
 
 impl<'a> Lowering<'a> {
     /// Gives the results: a reduction's values, or the parts of each array.
-    fn array_loop(&mut self, r: &mut Rewriter<'_>, inst: Inst, parts: ArrayLoop<'_>) -> Vec<Values> {
+    fn array_loop(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: Inst,
+        parts: ArrayLoop<'_>,
+    ) -> Vec<Values> {
         let data = &r.old[inst];
         let arrays = match data.op {
             Op::Reduce(order) => {
-                return self.reduce(r, order, parts).iter().map(|&v| Values::from_elem(v, 1)).collect();
+                return self
+                    .reduce(r, order, parts)
+                    .iter()
+                    .map(|&v| Values::from_elem(v, 1))
+                    .collect();
             }
             _ => self.destinations(r, data, parts),
         };
@@ -110,7 +119,12 @@ impl<'a> Lowering<'a> {
         arrays.iter().map(Stored::parts).collect()
     }
 
-    fn destinations(&mut self, r: &mut Rewriter<'_>, data: &InstData, parts: ArrayLoop<'_>) -> Vec<Stored> {
+    fn destinations(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        data: &InstData,
+        parts: ArrayLoop<'_>,
+    ) -> Vec<Stored> {
         let (old, shape) = (r.old, r.get_all(&parts.shape()));
         let arrays = data.results.iter().filter_map(|&result| old.ty(result).as_nd_array());
         arrays.map(|array| self.allocate(r, &array.element, &shape)).collect()
@@ -130,7 +144,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn allocate_for(&mut self, r: &mut Rewriter<'_>, values: &[Value], sizes: &[Value]) -> Vec<Stored> {
+    fn allocate_for(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        values: &[Value],
+        sizes: &[Value],
+    ) -> Vec<Stored> {
         r.types(values).iter().map(|element| self.allocate(r, element, sizes)).collect()
     }
 
@@ -139,7 +158,13 @@ impl<'a> Lowering<'a> {
         matches!(self.target.device, DeviceKind::Cpu | DeviceKind::Cuda)
     }
 
-    fn tabulate(&mut self, r: &mut Rewriter<'_>, inst: Inst, parts: ArrayLoop<'_>, arrays: &[Stored]) {
+    fn tabulate(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: Inst,
+        parts: ArrayLoop<'_>,
+        arrays: &[Stored],
+    ) {
         let (old, space) = (r.old, r.get_all(parts.space));
         let fill: Body<'_, 'a> = &mut |this, r, indices| {
             let values = this.evaluate(r, parts.map, indices);
@@ -172,9 +197,10 @@ impl<'a> Lowering<'a> {
         let (axis, mut strips) = (space.len() - 2, Values::from_slice(space));
         strips[axis] = pieces_of(r, space[axis], STRIP);
         self.for_each(r, Team::Thread, &strips, &mut |this, r, indices| {
-            let length = r.bits(r.ty(space[axis]).clone(), STRIP);
+            let length = number(r, space[axis], STRIP);
             let (first, end) = piece(r, indices[axis], length, space[axis]);
-            let (strip, mut indices) = (Counting::begin(r, first, end, &[]), Values::from_slice(indices));
+            let (strip, mut indices) =
+                (Counting::begin(r, first, end, &[]), Values::from_slice(indices));
             indices[axis] = strip.index;
             this.ranges.assume(r, &indices, space);
             body(this, r, &indices);
@@ -195,7 +221,9 @@ impl<'a> Lowering<'a> {
         let indices = r.open(&types);
         self.ranges.assume(r, &indices, space);
         let place = if team == Team::Wave { Place::Wave } else { Place::Thread };
-        self.at(place, |this| this.until_heap_is_full(r, &mut |this, r, _| body(this, r, &indices)));
+        self.at(place, |this| {
+            this.until_heap_is_full(r, &mut |this, r, _| body(this, r, &indices))
+        });
         r.span = span;
         r.effect(Op::Yield, &[]);
         let region = r.close();
@@ -214,7 +242,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// Applies an operation's operator.
-    fn combine(&mut self, r: &mut Rewriter<'_>, parts: ArrayLoop<'_>, earlier: &[Value], later: &[Value]) -> Values {
+    fn combine(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        parts: ArrayLoop<'_>,
+        earlier: &[Value],
+        later: &[Value],
+    ) -> Values {
         let operator = parts.operator.expect("the operation has an operator");
         self.evaluate(r, operator, &[earlier, later].concat())
     }

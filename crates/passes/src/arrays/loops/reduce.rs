@@ -9,13 +9,13 @@
 //! Any aligned run of 2^n blocks is a subtree, so a launch may cut the elements into such runs.
 
 use raddle_ir::{
-    ArrayLoop, Builder, Builtin, Global, Inst, Op, Regrouping, Rewriter, Space, Storage, Team, Type,
-    Value, Values,
+    ArrayLoop, Builder, Builtin, Global, Inst, Op, Regrouping, Rewriter, Space, Storage, Team,
+    Type, Value, Values,
 };
 
 use super::stored::Stored;
 use super::{Lowering, Place};
-use crate::arrays::control::{Counting, Guarded, bit_length, piece, pieces, pieces_of};
+use crate::arrays::control::{Counting, Guarded, bit_length, number, piece, pieces, pieces_of};
 use crate::arrays::work::with_inner;
 
 const LANES: u64 = 32;
@@ -33,6 +33,11 @@ pub(super) fn lane(b: &mut Builder) -> Value {
     b.op(Op::Thread(Builtin::Lane), &[])
 }
 
+fn lane_like(b: &mut Builder, like: Value) -> Value {
+    let lane = lane(b);
+    b.resize(lane, b.scalar(like))
+}
+
 /// Whether the reductions inside an operation are all short, if that is known before it runs.
 pub(super) fn are_short(r: &mut Rewriter<'_>, outer: Inst) -> Option<Value> {
     let old = r.old;
@@ -40,8 +45,11 @@ pub(super) fn are_short(r: &mut Rewriter<'_>, outer: Inst) -> Option<Value> {
     let reductions = inside.iter().filter(|&&inst| matches!(old[inst].op, Op::Reduce(_)));
     let mut all = r.bool(true);
     for count in reductions.map(|&inst| old[inst].args[0]) {
-        let is_index = |&inst: &Inst| old[inst].regions.iter().any(|&own| old.params(own).contains(&count));
-        if old.definer(count).is_some_and(|maker| inside.contains(&maker)) || inside.iter().any(is_index) {
+        let is_index =
+            |&inst: &Inst| old[inst].regions.iter().any(|&own| old.params(own).contains(&count));
+        if old.definer(count).is_some_and(|maker| inside.contains(&maker))
+            || inside.iter().any(is_index)
+        {
             return None;
         }
         let count = r.get(count);
@@ -59,10 +67,6 @@ struct Reduction<'p> {
     neutrals: Values,
 }
 
-fn number(b: &mut Builder, like: Value, number: u64) -> Value {
-    b.bits(b.ty(like).clone(), number)
-}
-
 /// How many chains a block of some length has.
 fn chains_in(b: &mut Builder, length: Value) -> Value {
     let chains = pieces_of(b, length, SHORT_CHAIN);
@@ -70,7 +74,12 @@ fn chains_in(b: &mut Builder, length: Value) -> Value {
 }
 
 /// Where the piece of some number and size starts and ends, within `from..to`.
-fn piece_of(b: &mut Builder, piece_number: Value, size: u64, (from, to): (Value, Value)) -> (Value, Value) {
+fn piece_of(
+    b: &mut Builder,
+    piece_number: Value,
+    size: u64,
+    (from, to): (Value, Value),
+) -> (Value, Value) {
     let skipped = b.op_with(Op::Mul, piece_number, size);
     let start = b.op(Op::Add, &[from, skipped]);
     let end = b.op_with(Op::Add, start, size);
@@ -78,15 +87,22 @@ fn piece_of(b: &mut Builder, piece_number: Value, size: u64, (from, to): (Value,
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn reduce(&mut self, r: &mut Rewriter<'_>, order: Regrouping, parts: ArrayLoop<'_>) -> Values {
+    pub(super) fn reduce(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        order: Regrouping,
+        parts: ArrayLoop<'_>,
+    ) -> Values {
         let (count, neutrals) = (r.get(parts.space[0]), r.get_all(parts.starts));
         let it = Reduction { parts, order, count, neutrals };
         let zero = number(r, count, 0);
         match r.as_bits(count) {
-            Some(length) if length <= SHORT_CHAIN => (0..length).fold(it.neutrals.clone(), |so_far, at| {
-                let index = number(r, count, at);
-                self.step(r, &it, &so_far, index)
-            }),
+            Some(length) if length <= SHORT_CHAIN => {
+                (0..length).fold(it.neutrals.clone(), |so_far, at| {
+                    let index = number(r, count, at);
+                    self.step(r, &it, &so_far, index)
+                })
+            }
             _ if self.place == Place::Host => self.launch_reduction(r, &it),
             _ => self.subtree(r, &it, (zero, count)),
         }
@@ -101,19 +117,29 @@ impl<'a> Lowering<'a> {
         let runs = pieces(r, it.count, run);
         let partials = self.allocate_for(r, &it.neutrals, &[runs]);
         let shares = self.has_waves() && it.order != Regrouping::Associative;
-        self.for_each(r, if shares { Team::Wave } else { Team::Thread }, &[runs], &mut |this, r, at| {
-            let range = piece(r, at[0], run, it.count);
-            let values = this.subtree(r, it, range);
-            this.store(r, &partials, at, &values);
-        });
+        self.for_each(
+            r,
+            if shares { Team::Wave } else { Team::Thread },
+            &[runs],
+            &mut |this, r, at| {
+                let range = piece(r, at[0], run, it.count);
+                let values = this.subtree(r, it, range);
+                this.store(r, &partials, at, &values);
+            },
+        );
         if !self.target.is_gpu() {
             return self.gather(r, it, &partials);
         }
         let totals = self.allocate_for(r, &it.neutrals, &[one]);
-        self.for_each(r, if self.has_waves() { Team::Wave } else { Team::Thread }, &[one], &mut |this, r, at| {
-            let values = this.gather(r, it, &partials);
-            this.store(r, &totals, at, &values);
-        });
+        self.for_each(
+            r,
+            if self.has_waves() { Team::Wave } else { Team::Thread },
+            &[one],
+            &mut |this, r, at| {
+                let values = this.gather(r, it, &partials);
+                this.store(r, &totals, at, &values);
+            },
+        );
         let first = number(r, one, 0);
         self.load(r, &totals, &[first])
     }
@@ -132,8 +158,7 @@ impl<'a> Lowering<'a> {
         }
         let waves = pieces_of(r, count, LANES);
         self.pairwise(r, it, waves, &mut |this, r, wave| {
-            let (first, lane) = (r.op_with(Op::Mul, wave, LANES), lane(r));
-            let lane = r.resize(lane, r.scalar(first));
+            let (first, lane) = (r.op_with(Op::Mul, wave, LANES), lane_like(r, wave));
             let index = r.op(Op::Add, &[first, lane]);
             let values = or_neutral(this, r, index);
             this.across_lanes(r, it, values)
@@ -141,7 +166,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Reduces a range that starts a block.
-    fn subtree(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, range: (Value, Value)) -> Values {
+    fn subtree(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        range: (Value, Value),
+    ) -> Values {
         let (length, one) = (r.op(Op::Sub, &[range.1, range.0]), number(r, it.count, 1));
         match (it.order, self.place) {
             (Regrouping::Associative, _) => {
@@ -169,35 +199,61 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn chains_in_turn(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, range: (Value, Value), length: Value) -> Values {
-        let (blocks, rest) = (r.op_with(Op::UDiv, length, BLOCK), r.op_with(Op::URem, length, BLOCK));
+    fn chains_in_turn(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        range: (Value, Value),
+        length: Value,
+    ) -> Values {
+        let (blocks, rest) =
+            (r.op_with(Op::UDiv, length, BLOCK), r.op_with(Op::URem, length, BLOCK));
         let (whole, last) = (r.op_with(Op::Mul, blocks, LANES), chains_in(r, rest));
         let chains = r.op(Op::Add, &[whole, last]);
         self.pairwise(r, it, chains, &mut |this, r, chain| {
-            let (block, lane) = (r.op_with(Op::UDiv, chain, LANES), r.op_with(Op::URem, chain, LANES));
+            let (block, lane) =
+                (r.op_with(Op::UDiv, chain, LANES), r.op_with(Op::URem, chain, LANES));
             let (start, end) = piece_of(r, block, BLOCK, range);
             let (is_whole, lanes) = (r.op(Op::ULt, &[chain, whole]), number(r, chain, LANES));
-            let (first, step) = (r.op(Op::Add, &[start, lane]), r.op(Op::Select, &[is_whole, lanes, last]));
+            let (first, step) =
+                (r.op(Op::Add, &[start, lane]), r.op(Op::Select, &[is_whole, lanes, last]));
             this.chain(r, it, (first, end), step)
         })
     }
 
-    fn step(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, so_far: &[Value], index: Value) -> Values {
+    fn step(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        so_far: &[Value],
+        index: Value,
+    ) -> Values {
         self.ranges.assume(r, &[index], &[it.count]);
         let values = self.evaluate(r, it.parts.map, &[index]);
         self.combine(r, it.parts, so_far, &values)
     }
 
-    fn chain(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, (first, end): (Value, Value), step: Value) -> Values {
+    fn chain(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        (first, end): (Value, Value),
+        step: Value,
+    ) -> Values {
         let counting = Counting::begin(r, first, end, &it.neutrals);
         let next = self.step(r, it, &counting.carried, counting.index);
         counting.end_by(r, step, &next)
     }
 
     /// Deals a range out to the first `chains` lanes. Whole rounds of the wave need no mask.
-    fn chains_in_lanes(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, (start, end): (Value, Value), chains: Value) -> Values {
-        let lane = lane(r);
-        let lane = r.resize(lane, r.scalar(start));
+    fn chains_in_lanes(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        (start, end): (Value, Value),
+        chains: Value,
+    ) -> Values {
+        let lane = lane_like(r, start);
         let rounds = Counting::begin(r, start, end, &it.neutrals);
         let left = r.op(Op::Sub, &[end, rounds.index]);
         let busy = r.op(Op::UMin, &[left, chains]);
@@ -210,7 +266,12 @@ impl<'a> Lowering<'a> {
         self.across_lanes(r, it, values)
     }
 
-    fn across_lanes(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, mut values: Values) -> Values {
+    fn across_lanes(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        mut values: Values,
+    ) -> Values {
         let shuffled = |r: &mut Rewriter<'_>, values: &[Value], from: Value| -> Values {
             values.iter().map(|&value| r.op(Op::Shuffle, &[value, from])).collect()
         };
@@ -226,8 +287,15 @@ impl<'a> Lowering<'a> {
 
     /// Combines subtrees in pairs, with a stack that holds one for each set bit of their count.
     /// It asks for at least one, which must be neutral if there are none.
-    fn pairwise(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, count: Value, leaf: Leaf<'_, 'a>) -> Values {
-        let stacks: Vec<_> = it.neutrals.iter().map(|&neutral| self.stack(r, neutral, count)).collect();
+    fn pairwise(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        count: Value,
+        leaf: Leaf<'_, 'a>,
+    ) -> Values {
+        let stacks: Vec<_> =
+            it.neutrals.iter().map(|&neutral| self.stack(r, neutral, count)).collect();
         let (label, zero) = (r.label(), number(r, count, 0));
         let types = r.types(&[zero, zero]);
         let &[at, depth] = &r.open(&types)[..] else { unreachable!("two are carried") };
@@ -257,7 +325,8 @@ impl<'a> Lowering<'a> {
         let (element, depth): (Type, u64) = (b.ty(neutral).clone(), b.scalar(count).bits().into());
         let storage = Storage::Private { size: element.size() * depth };
         let global = self.globals.push(Global { name: "partials".into(), storage, span: b.span });
-        let (memory, start, depth) = (b.global(global, Space::Private), number(b, count, 0), number(b, count, depth));
+        let (memory, start, depth) =
+            (b.global(global, Space::Private), number(b, count, 0), number(b, count, depth));
         Stored { memory, start, sizes: Values::from_elem(depth, 1), element }
     }
 }

@@ -35,7 +35,11 @@ impl Lowering<'_> {
         let at_least_one = r.op_with(Op::UMax, chunks, 1);
         let all_but_last = with_first(r.op_with(Op::Sub, at_least_one, 1), &space);
         let totals = self.allocate_for(r, &neutrals, &all_but_last);
-        let run = |this: &mut Self, r: &mut Rewriter<'_>, at: &[Value], start: &[Value], kept: &[Stored]| {
+        let run = |this: &mut Self,
+                   r: &mut Rewriter<'_>,
+                   at: &[Value],
+                   start: &[Value],
+                   kept: &[Stored]| {
             let (first, end) = piece(r, at[0], length, space[0]);
             let counting = Counting::begin(r, first, end, start);
             let indices = with_first(counting.index, at);

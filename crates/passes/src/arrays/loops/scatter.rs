@@ -4,7 +4,7 @@
 //! own in order, and the chunks' bins are then combined in order, so that no atomic can reorder
 //! floats. On a GPU, an exact operator that has an atomic takes that instead.
 
-use raddle_ir::{ArrayLoop, AtomicOp, Const, Function, Op, Rewriter, Team, Type, Value};
+use raddle_ir::{ArrayLoop, AtomicOp, Function, Op, Rewriter, Team, Type, Value};
 
 use super::scan::with_first;
 use super::stored::Stored;
@@ -19,7 +19,8 @@ const ELEMENTS_PER_BIN: u64 = 8;
 /// The atomic that does all that an operator does, on 32-bit integers.
 fn as_atomic(function: &Function, parts: ArrayLoop<'_>) -> Option<AtomicOp> {
     let operator = parts.operator?;
-    let (&[a, b], &[result]) = (function.params(operator), &function.exit(operator).args[..]) else {
+    let (&[a, b], &[result]) = (function.params(operator), &function.exit(operator).args[..])
+    else {
         return None;
     };
     let (op, args) = function.expression(result)?;
@@ -31,7 +32,9 @@ fn as_atomic(function: &Function, parts: ArrayLoop<'_>) -> Option<AtomicOp> {
 impl Lowering<'_> {
     fn fill(&mut self, r: &mut Rewriter<'_>, arrays: &[Stored], values: &[Value]) {
         let Some(first) = arrays.first() else { return };
-        self.for_each(r, Team::Thread, &first.sizes, &mut |this, r, at| this.store(r, arrays, at, values));
+        self.for_each(r, Team::Thread, &first.sizes, &mut |this, r, at| {
+            this.store(r, arrays, at, values)
+        });
     }
 
     /// Runs the map at some indices and, if the place that it gives exists, `land`.
@@ -49,17 +52,26 @@ impl Lowering<'_> {
         guarded.end(r, &[], &[]);
     }
 
-    pub(super) fn scatter(&mut self, r: &mut Rewriter<'_>, parts: ArrayLoop<'_>, results: &[Stored]) {
-        let (space, fills) = (r.get_all(parts.space), r.get_all(parts.starts));
-        if fills.iter().any(|&fill| r.as_const(fill) != Some(&Const::Unwritten)) {
-            self.fill(r, results, &fills);
-        }
+    pub(super) fn scatter(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        parts: ArrayLoop<'_>,
+        results: &[Stored],
+    ) {
+        let space = r.get_all(parts.space);
         self.for_each(r, Team::Thread, &space, &mut |this, r, indices| {
-            this.send(r, parts, indices, |this, r, place, values| this.store(r, results, place, values));
+            this.send(r, parts, indices, |this, r, place, values| {
+                this.store(r, results, place, values)
+            });
         });
     }
 
-    pub(super) fn accumulate(&mut self, r: &mut Rewriter<'_>, parts: ArrayLoop<'_>, results: &[Stored]) {
+    pub(super) fn accumulate(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        parts: ArrayLoop<'_>,
+        results: &[Stored],
+    ) {
         let (space, neutrals) = (r.get_all(parts.space), r.get_all(parts.starts));
         let is_gpu_launch = self.target.is_gpu() && self.place == Place::Host;
         let Some(atomic) = as_atomic(r.old, parts).filter(|_| is_gpu_launch) else {
@@ -74,8 +86,14 @@ impl Lowering<'_> {
         });
     }
 
-    fn accumulate_in_chunks(&mut self, r: &mut Rewriter<'_>, parts: ArrayLoop<'_>, results: &[Stored]) {
-        let (space, neutrals, shape) = (r.get_all(parts.space), r.get_all(parts.starts), r.get_all(&parts.shape()));
+    fn accumulate_in_chunks(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        parts: ArrayLoop<'_>,
+        results: &[Stored],
+    ) {
+        let (space, neutrals, shape) =
+            (r.get_all(parts.space), r.get_all(parts.starts), r.get_all(&parts.shape()));
         let share = r.op_with(Op::UDiv, space[0], ELEMENTS_PER_BIN);
         let divisor = r.op_with(Op::UMax, shape[0], LEAST_CHUNK / ELEMENTS_PER_BIN);
         let chunks = r.op(Op::UDiv, &[share, divisor]);

@@ -3,9 +3,7 @@
 use raddle_ir::{Access, Builder, Op, Scalar, Type, Value, Values};
 
 use crate::Target;
-
-/// The most scalars that one access moves.
-const MAX_RUN: usize = 16;
+use crate::lower::{Place, access};
 
 #[derive(Clone)]
 pub(super) struct Stored {
@@ -16,42 +14,29 @@ pub(super) struct Stored {
     pub element: Type,
 }
 
-/// Some leaves of an element that have one type in memory and lie side by side.
-struct Run {
-    scalar: Scalar,
-    offset: u64,
-    count: usize,
-}
-
 impl Stored {
     /// Allocates one in host code.
     pub fn new(b: &mut Builder, element: &Type, sizes: &[Value]) -> Stored {
         let start = b.zero(sizes.first().map_or(Type::I32, |&size| b.ty(size).clone()));
-        Stored { memory: b.allocate(element, sizes), start, sizes: sizes.into(), element: element.clone() }
+        Stored {
+            memory: b.allocate(element, sizes),
+            start,
+            sizes: sizes.into(),
+            element: element.clone(),
+        }
     }
 
     pub fn from_parts(parts: &[Value], element: &Type) -> Stored {
-        Stored { memory: parts[0], start: parts[1], sizes: parts[2..].into(), element: element.clone() }
+        Stored {
+            memory: parts[0],
+            start: parts[1],
+            sizes: parts[2..].into(),
+            element: element.clone(),
+        }
     }
 
     pub fn parts(&self) -> Values {
         [self.memory, self.start].iter().chain(&self.sizes).copied().collect()
-    }
-
-    fn runs(&self) -> Vec<Run> {
-        let mut runs: Vec<Run> = Vec::new();
-        for (ty, offset) in self.element.leaf_layout() {
-            let scalar = ty.scalar().filter(|&scalar| scalar != Scalar::Bool).unwrap_or(Scalar::I32);
-            let continues = |run: &Run| {
-                let end = run.offset + run.count as u64 * scalar.size();
-                run.scalar == scalar && end == offset && run.count < MAX_RUN
-            };
-            match runs.last_mut().filter(|run| continues(run)) {
-                Some(run) => run.count += 1,
-                None => runs.push(Run { scalar, offset, count: 1 }),
-            }
-        }
-        runs
     }
 
     /// The number of an element in the memory.
@@ -61,9 +46,10 @@ impl Stored {
         b.op(Op::Add, &[flat, start])
     }
 
-    fn run_index(&self, b: &mut Builder, place: Value, run: &Run) -> Value {
-        let scaled = b.op_with(Op::Mul, place, self.element.size() / run.scalar.size());
-        b.op_with(Op::Add, scaled, run.offset / run.scalar.size())
+    fn pointer(&self, b: &mut Builder, target: &Target, indices: &[Value], guard: Value) -> Place {
+        let place = self.place(b, target, indices);
+        let index = b.op_with(Op::Mul, place, self.element.size() / self.element.align());
+        Place { memory: self.memory, index, extent: guard }
     }
 
     /// Zero where the guard is false. Where it is true, the indices must be in range.
@@ -76,41 +62,38 @@ impl Stored {
         {
             let (is_single, first) = (b.op_with(Op::Eq, size, 1), b.zero(b.ty(index).clone()));
             let at = |last| {
-                move |b: &mut Builder| Values::from_elem(self.load(b, target, &[others, &[last]].concat(), guard), 1)
+                move |b: &mut Builder| {
+                    Values::from_elem(self.load(b, target, &[others, &[last]].concat(), guard), 1)
+                }
             };
             return b.if_else(is_single, at(first), at(index))[0];
         }
-        let (place, mut scalars) = (self.place(b, target, indices), Values::new());
-        for run in self.runs() {
-            let args = [self.memory, self.run_index(b, place, &run), guard];
-            scalars.extend(b.emit(Op::Read(Access::Plain), &args, &vec![run.scalar.into(); run.count]));
-        }
-        for (scalar, (ty, _)) in scalars.iter_mut().zip(self.element.leaf_layout()) {
-            if ty == Type::BOOL {
-                *scalar = b.op_with(Op::Ne, *scalar, 0);
-            }
-        }
-        b.put_together(&self.element, &mut scalars.into_iter())
+        let pointer = self.pointer(b, target, indices, guard);
+        access::load(b, pointer, &self.element, Access::Plain)
     }
 
-    pub fn store(&self, b: &mut Builder, target: &Target, indices: &[Value], guard: Value, value: Value) {
-        let (place, mut leaves) = (self.place(b, target, indices), b.take_apart(value).into_iter());
-        for run in self.runs() {
-            let mut args = vec![self.memory, self.run_index(b, place, &run), guard];
-            for leaf in leaves.by_ref().take(run.count) {
-                args.push(if *b.ty(leaf) == Type::BOOL { b.resize(leaf, Scalar::I32) } else { leaf });
-            }
-            b.effect(Op::Write(Access::Plain), &args);
-        }
+    pub fn store(
+        &self,
+        b: &mut Builder,
+        target: &Target,
+        indices: &[Value],
+        guard: Value,
+        value: Value,
+    ) {
+        let pointer = self.pointer(b, target, indices, guard);
+        access::store(b, pointer, &self.element, Access::Plain, value);
     }
 }
 
 fn flatten(b: &mut Builder, scalar: Scalar, indices: &[Value], sizes: &[Value]) -> Value {
-    let (Some((&last, others)), Some((&size, other_sizes))) = (indices.split_last(), sizes.split_last()) else {
+    let (Some((&last, others)), Some((&size, other_sizes))) =
+        (indices.split_last(), sizes.split_last())
+    else {
         return b.bits(scalar, 0);
     };
     // A reshape takes a flat index apart, only for it to be put together again here.
-    if let (Some((Op::URem, &[whole, divisor])), Some(&before)) = (b.expression(last), others.last())
+    if let (Some((Op::URem, &[whole, divisor])), Some(&before)) =
+        (b.expression(last), others.last())
         && divisor == size
         && b.expression(before) == Some((Op::UDiv, &[whole, size]))
     {

@@ -2,8 +2,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Builder, Def, Diagnostic, FuncId, Function, Global, GlobalId, Inst, Module, Op,
-    Region, Rewrite, Rewriter, Scalar, Space, Span, Storage, Team, Type, Types, Value, rewrite,
+    Access, Builder, Def, Diagnostic, FuncId, Function, Global, GlobalId, Inst, Module, Op, Region,
+    Rewrite, Rewriter, Scalar, Space, Span, Storage, Team, Type, Types, Value, rewrite,
 };
 
 use super::grid::{Grid, WAVE};
@@ -31,14 +31,21 @@ pub(super) struct Outlined {
     pub memories: Vec<Captured>,
 }
 
-pub(super) fn outline(program: &Program<'_>, id: FuncId, parallel: Inst, grid: Grid) -> Result<Outlined, Diagnostic> {
+pub(super) fn outline(
+    program: &Program<'_>,
+    id: FuncId,
+    parallel: Inst,
+    grid: Grid,
+) -> Result<Outlined, Diagnostic> {
     let function = &program.module.functions[id];
-    let (memories, scalars): (Vec<_>, Vec<_>) =
-        captures(function, parallel).into_iter().partition(|&value| function.ty(value).scalar().is_none());
+    let (memories, scalars): (Vec<_>, Vec<_>) = captures(function, parallel)
+        .into_iter()
+        .partition(|&value| function.ty(value).scalar().is_none());
     let mut module = Module::new(program.module.stage);
     module.messages = program.module.messages.clone();
     module.kernel.group_size = grid.group;
-    module.kernel.wave_size = (grid.team == Team::Wave).then_some(WAVE).or(program.module.kernel.wave_size);
+    module.kernel.wave_size =
+        (grid.team == Team::Wave).then_some(WAVE).or(program.module.kernel.wave_size);
     let (globals, functions, cleared) = Default::default();
     let outlined = Outlined { module, scalars, memories: Vec::new() };
     let mut copier = Copier { program, outlined, globals, functions, cleared };
@@ -89,14 +96,18 @@ impl Outlined {
     /// A buffer that stays read-only can be read out of order, and may come in under two names.
     fn mark_written(&mut self) -> Result<(), Diagnostic> {
         let (reaches, mut written) = (Reaches::of(&self.module), Vec::new());
-        let has_variables = self.memories.iter().any(|memory| matches!(memory, Captured::Variable(_)));
+        let has_variables =
+            self.memories.iter().any(|memory| matches!(memory, Captured::Variable(_)));
         for (id, function) in &self.module.functions {
             for data in function.walk(function.body()).map(|inst| &function[inst]) {
                 if writes(data.op) {
                     let globals = reaches.globals(&self.module, id, data.args[0]);
                     written.extend(globals.into_iter().map(|global| (global, data.span)));
                 } else if data.op == Op::MemoryOf && has_variables {
-                    return Err(Diagnostic::error(data.span, "array code cannot pick a buffer out of a variable"));
+                    return Err(Diagnostic::error(
+                        data.span,
+                        "array code cannot pick a buffer out of a variable",
+                    ));
                 }
             }
         }
@@ -104,8 +115,11 @@ impl Outlined {
             if let Storage::Buffer { slot, writable } = &mut self.module.globals[global].storage {
                 *writable = true;
                 if let Captured::Variable(_) = self.memories[*slot as usize] {
-                    return Err(Diagnostic::error(span, "array code cannot write a variable from outside it")
-                        .with_note("its elements are computed side by side"));
+                    return Err(Diagnostic::error(
+                        span,
+                        "array code cannot write a variable from outside it",
+                    )
+                    .with_note("its elements are computed side by side"));
                 }
             }
         }
@@ -130,8 +144,13 @@ impl Copier<'_> {
     }
 
     fn read_scalars(&mut self, r: &mut Rewriter<'_>) {
-        let storage = Storage::Uniform { offset: 0, size: SLOT * self.outlined.scalars.len() as u64 };
-        let global = self.outlined.module.globals.push(Global { name: "captured".into(), storage, span: Span::NONE });
+        let storage =
+            Storage::Uniform { offset: 0, size: SLOT * self.outlined.scalars.len() as u64 };
+        let global = self.outlined.module.globals.push(Global {
+            name: "captured".into(),
+            storage,
+            span: Span::NONE,
+        });
         let (memory, always) = (r.global(global, Space::Uniform), r.bool(true));
         for (slot, &old) in (0..).zip(&self.outlined.scalars) {
             let scalar = r.old.scalar(old);
@@ -143,7 +162,12 @@ impl Copier<'_> {
         }
     }
 
-    fn captured_memory(&mut self, id: FuncId, mut memory: Value, span: Span) -> Result<GlobalId, Diagnostic> {
+    fn captured_memory(
+        &mut self,
+        id: FuncId,
+        mut memory: Value,
+        span: Span,
+    ) -> Result<GlobalId, Diagnostic> {
         let Program { module, reaches, .. } = *self.program;
         let function = &module.functions[id];
         while let Some((Op::SpaceCast, &[inner])) = function.expression(memory) {
@@ -179,7 +203,9 @@ impl Copier<'_> {
         let is_hosts = self.program.written.contains(id) && !self.cleared.contains(id);
         let new = match &mut global.storage {
             Storage::Buffer { .. } => self.buffer(Captured::Buffer(id), &global.name, global.span),
-            Storage::Private { .. } if is_hosts => self.buffer(Captured::Variable(id), &global.name, global.span),
+            Storage::Private { .. } if is_hosts => {
+                self.buffer(Captured::Variable(id), &global.name, global.span)
+            }
             storage => {
                 if let Storage::Uniform { offset, .. } = storage {
                     *offset += SLOT * self.outlined.scalars.len() as u64;
@@ -197,14 +223,17 @@ impl Copier<'_> {
 
     fn set_constants(&mut self, r: &mut Rewriter<'_>, values: impl Iterator<Item = Value>) {
         let old = r.old;
-        for value in values.filter(|&value| old.as_const(value).is_some() && old.ty(value).scalar().is_none()) {
+        for value in values
+            .filter(|&value| old.as_const(value).is_some() && old.ty(value).scalar().is_none())
+        {
             let global = old.as_global(value).map(|global| self.global(global));
-            let new = match global.map(|global| (global, self.outlined.module.globals[global].space())) {
-                _ if r.peek(value).is_some() => continue,
-                Some((global, Space::Device)) => self.generic(r, global),
-                Some((global, space)) => r.global(global, space),
-                None => r.zero(GENERIC),
-            };
+            let new =
+                match global.map(|global| (global, self.outlined.module.globals[global].space())) {
+                    _ if r.peek(value).is_some() => continue,
+                    Some((global, Space::Device)) => self.generic(r, global),
+                    Some((global, space)) => r.global(global, space),
+                    None => r.zero(GENERIC),
+                };
             r.set(value, new);
         }
     }
@@ -236,13 +265,16 @@ impl Rewrite for Copier<'_> {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
         let (old, data) = (r.old, &r.old[inst]);
         match data.op {
-            Op::SpaceCast if r.peek(data.args[0]).is_some_and(|memory| *r.ty(memory) == GENERIC) => {
+            Op::SpaceCast
+                if r.peek(data.args[0]).is_some_and(|memory| *r.ty(memory) == GENERIC) =>
+            {
                 let memory = r.get(data.args[0]);
                 r.set(data.results[0], memory);
             }
             Op::Call(callee) => {
                 let (callee, args) = (self.function(callee), r.get_all(&data.args));
-                let types: Types = old.types(&data.results).iter().flat_map(|ty| self.types(ty)).collect();
+                let types: Types =
+                    old.types(&data.results).iter().flat_map(|ty| self.types(ty)).collect();
                 let results = r.emit(Op::Call(callee), &args, &types);
                 r.set_all(&data.results, &results);
             }

@@ -28,7 +28,8 @@ pub(crate) fn outline_kernels(module: &mut Module, target: &Target) -> Result<()
     program.written.extend(written);
     let (mut kernels, mut functions) = (Vec::new(), Vec::new());
     for &id in &ids {
-        let mut outliner = Outliner { program: &program, function: id, kernels: &mut kernels, error: None };
+        let mut outliner =
+            Outliner { program: &program, function: id, kernels: &mut kernels, error: None };
         functions.push(rewrite(&module.functions[id], &mut outliner));
         outliner.error.map_or(Ok(()), Err)?;
     }
@@ -89,7 +90,10 @@ impl Rewrite for Outliner<'_> {
             Op::Parallel(team) => self.launch(r, inst, team),
             Op::Update(op) => update(r, data, op),
             Op::Fence => {}
-            op if shares || op.effect() == Effect::Convergent || matches!(op, Op::Thread(_) | Op::WaveSize | Op::Barrier) => {
+            op if shares
+                || op.effect() == Effect::Convergent
+                || matches!(op, Op::Thread(_) | Op::WaveSize | Op::Barrier) =>
+            {
                 let problem = "only a kernel has threads, waves and groups";
                 let note = "a script or an exported function runs once, as host code";
                 self.error.get_or_insert(Diagnostic::error(data.span, problem).with_note(note));
@@ -103,10 +107,14 @@ impl Rewrite for Outliner<'_> {
 impl Outliner<'_> {
     fn launch(&mut self, r: &mut Rewriter<'_>, inst: Inst, team: Team) {
         let grid = Grid::new(r.old, inst, team, self.program.target);
-        let Outlined { module, scalars, memories } = match kernel::outline(self.program, self.function, inst, grid) {
-            Ok(outlined) => outlined,
-            Err(error) => return _ = self.error.get_or_insert(error),
-        };
+        let Outlined { module, scalars, memories } =
+            match kernel::outline(self.program, self.function, inst, grid) {
+                Ok(outlined) => outlined,
+                Err(error) => {
+                    self.error.get_or_insert(error);
+                    return;
+                }
+            };
         let space = r.get_all(&r.old[inst].args);
         let mut args = Values::from_slice(&grid.groups(r, &space));
         args.extend(r.get_all(&scalars));
