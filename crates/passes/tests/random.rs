@@ -64,7 +64,7 @@ impl Generator {
         let op = Op::from_text(self.rng.choice(OPS.split_whitespace().collect::<Vec<_>>())?)?;
         let first = self.pick(None);
         let (ty, other) = (self.b.ty(first).clone(), self.rng.choice(SCALARS)?.into());
-        let mut args = vec![first, self.pick(Some(&ty)), self.pick(Some(&ty))];
+        let mut args = [first, self.pick(Some(&ty)), self.pick(Some(&ty))];
         match op {
             Op::Select => args[0] = self.pick(Some(&Type::BOOL)),
             _ if self.rng.u8(..4) == 0 => args.swap(0, 1),
