@@ -77,8 +77,12 @@ fn integer<E: Evaluator>(op: Op, from: Scalar, to: Scalar, evaluator: E) -> Opti
         Op::Add => gives!(|a, b| a.wrapping_add(b)),
         Op::Sub => gives!(|a, b| a.wrapping_sub(b)),
         Op::Mul => gives!(|a, b| a.wrapping_mul(b)),
-        Op::SDiv => gives!(|a, b| if b == 0 { -1 } else { signed(a).wrapping_div(signed(b)) }),
-        Op::SRem => gives!(|a, b| if b == 0 { -1 } else { signed(a).wrapping_rem(signed(b)) }),
+        Op::SDiv => {
+            gives!(|a, b| if signed(b) == 0 { -1 } else { signed(a).wrapping_div(signed(b)) })
+        }
+        Op::SRem => {
+            gives!(|a, b| if signed(b) == 0 { -1 } else { signed(a).wrapping_rem(signed(b)) })
+        }
         Op::UDiv => gives!(|a, b| a.checked_div(b).unwrap_or(ones)),
         Op::URem => gives!(|a, b| a.checked_rem(b).unwrap_or(ones)),
         Op::SMin => gives!(|a, b| signed(a).min(signed(b))),
