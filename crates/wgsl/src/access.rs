@@ -19,23 +19,18 @@ impl Place<'_> {
     /// The expression for its value.
     pub(crate) fn read(&self) -> String {
         let bits = match self.halves() {
-            Some([low, high]) => format!("u64({}) | (u64({}) << 32u)", low.read(), high.read()),
+            Some(halves) => scalar::from_words(halves.map(|half| half.read())),
             None => self.extract(&self.load()),
         };
         scalar::from_bits(self.scalar, bits)
     }
 
     pub(crate) fn write(&self, value: &Operand, access: Access, text: &mut Text) {
-        let bits = value.to_bits();
-        if let Some([low, high]) = self.halves() {
-            low.write(&Operand::named(format!("u32({bits})"), Scalar::I32), access, text);
-            return high.write(
-                &Operand::named(format!("u32({bits} >> 32u)"), Scalar::I32),
-                access,
-                text,
-            );
+        if let Some(halves) = self.halves() {
+            let parts = halves.iter().zip(value.words());
+            return parts.for_each(|(half, word)| half.write(&word, access, text));
         }
-        let word = self.word();
+        let (word, bits) = (self.word(), value.to_bits());
         if !self.array.atomic {
             text.line(format!("{word} = {};", self.insert(&word, &bits)));
         } else if self.fills_word() {

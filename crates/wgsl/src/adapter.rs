@@ -62,7 +62,8 @@ impl Adapter {
     }
 }
 
-fn has(function: &Function, inst: &InstData, scalar: Scalar) -> bool {
+/// Whether an instruction takes or gives a type.
+pub(crate) fn has(function: &Function, inst: &InstData, scalar: Scalar) -> bool {
     inst.args.iter().chain(&inst.results).any(|&value| function.ty(value).scalar() == Some(scalar))
 }
 

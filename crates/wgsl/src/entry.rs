@@ -2,6 +2,7 @@
 
 use raddle_ir::{Builtin, Module, Op, Scalar};
 
+use crate::adapter::has;
 use crate::text::Text;
 use crate::{function, instructions};
 
@@ -14,6 +15,17 @@ fn shuffle(value: u32, source: u32) -> u32 {
   let is_active = (source < 128u) & (((word >> (source & 31u)) & 1u) != 0u);
   return select(0u, subgroupShuffle(value, source & 127u), is_active);
 }";
+
+fn has_values_of(module: &Module, scalar: Scalar) -> bool {
+    instructions(module).any(|(function, inst)| has(function, inst, scalar))
+}
+
+/// Writes what must come before everything else.
+pub(crate) fn enable(module: &Module, text: &mut Text) {
+    if has_values_of(module, Scalar::F64) {
+        text.line("enable wgpu_f64;");
+    }
+}
 
 pub(crate) fn write(module: &Module, text: &mut Text) {
     let uses = |op: Op| instructions(module).any(|(_, inst)| inst.op == op);
@@ -41,9 +53,7 @@ pub(crate) fn write(module: &Module, text: &mut Text) {
 
     text.line("");
     text.line("fn f32_of(bits: u32) -> f32 { return bitcast<f32>(bits); }");
-    let functions = module.callees_first().into_iter().map(|id| &module.functions[id]);
-    let mut scalars = functions.flat_map(|f| f.values().filter_map(|value| f.ty(value).scalar()));
-    if scalars.any(|scalar| scalar == Scalar::F64) {
+    if has_values_of(module, Scalar::F64) {
         text.line("fn f64_of(bits: u64) -> f64 { return bitcast<f64>(bits); }");
     }
     if uses(Op::Shuffle) {

@@ -258,17 +258,7 @@ impl<'a> Writer<'a> {
             Op::WaveSize => "thread.subgroup_size".into(),
             Op::Ballot(word @ 0..4) => format!("subgroupBallot({})[{word}]", args[0]),
             Op::Ballot(_) => "0u".into(),
-            Op::Shuffle => {
-                let (bits, lane) = (args[0].to_bits(), &args[1]);
-                let word = |shift| format!("u64(shuffle(u32({bits} >> {shift}u), {lane}))");
-                scalar::from_bits(
-                    to,
-                    match to.bits() {
-                        64 => format!("{} | ({} << 32u)", word(0), word(32)),
-                        _ => format!("shuffle({bits}, {lane})"),
-                    },
-                )
-            }
+            Op::Shuffle => format!("shuffle({}, {})", args[0], args[1]),
             op => scalar::operation(op, args, to),
         }
     }

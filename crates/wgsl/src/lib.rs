@@ -51,6 +51,7 @@ pub fn emit(module: &Module, adapter: &Adapter, packing: Packing) -> Result<Shad
     adapter.check(module)?;
     let arrays = Arrays::plan(module, adapter, packing);
     let mut text = Text::default();
+    entry::enable(module, &mut text);
     arrays.declare(module, adapter, &mut text);
     entry::write(module, &mut text);
     for id in module.callees_first() {

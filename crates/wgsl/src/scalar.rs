@@ -34,6 +34,14 @@ impl Operand {
         }
     }
 
+    /// The low and high words of a 64-bit value.
+    pub(crate) fn words(&self) -> [Operand; 2] {
+        [0, 32].map(|shift| match self.bits {
+            Some(bits) => Operand::constant(Scalar::I32, bits >> shift & Scalar::I32.ones()),
+            None => Operand::named(format!("u32({} >> {shift}u)", self.to_bits()), Scalar::I32),
+        })
+    }
+
     /// Goes by the bits, since a driver may take it that floats are never NaN.
     fn is_nan(&self) -> String {
         if let Some(bits) = self.bits {
@@ -89,6 +97,11 @@ pub(crate) fn from_bits(scalar: Scalar, bits: String) -> String {
     }
 }
 
+/// The reverse of [`Operand::words`].
+pub(crate) fn from_words([low, high]: [String; 2]) -> String {
+    format!("u64({low}) | (u64({high}) << 32u)")
+}
+
 /// The expression for a scalar operation whose result has type `to`.
 pub(crate) fn operation(op: Op, args: &[Operand], to: Scalar) -> String {
     match args {
@@ -102,8 +115,8 @@ pub(crate) fn operation(op: Op, args: &[Operand], to: Scalar) -> String {
 
 fn unary(op: Op, a: &Operand, to: Scalar) -> String {
     let ty = type_name(to);
-    let (low, high) = (format!("u32({a})"), format!("u32({a} >> 32u)"));
-    let zeros = |count: &str, first: &str, second: &str| {
+    let [low, high] = a.words();
+    let zeros = |count: &str, first: &Operand, second: &Operand| {
         format!("u64({count}({first}) + select(0u, {count}({second}), {first} == 0u))")
     };
     match (op, a.scalar) {
@@ -112,7 +125,7 @@ fn unary(op: Op, a: &Operand, to: Scalar) -> String {
         (Op::LeadingZeros, Scalar::I64) => zeros("countLeadingZeros", &high, &low),
         (Op::TrailingZeros, Scalar::I64) => zeros("countTrailingZeros", &low, &high),
         (Op::ReverseBits, Scalar::I64) => {
-            format!("(u64(reverseBits({low})) << 32u) | u64(reverseBits({high}))")
+            from_words([high, low].map(|word| format!("reverseBits({word})")))
         }
         (Op::PopCount, _) => format!("countOneBits({a})"),
         (Op::LeadingZeros, _) => format!("countLeadingZeros({a})"),
@@ -127,7 +140,7 @@ fn unary(op: Op, a: &Operand, to: Scalar) -> String {
             format!("select({}, {}, {a})", literal(to, 0), literal(to, to.ones()))
         }
         (Op::SExt, _) => format!("bitcast<u64>(i64({}))", a.signed()),
-        (Op::Narrow, _) if to.bits() < 32 => format!("{low} & {}", literal(to, to.ones())),
+        (Op::Narrow, _) if to.bits() < 32 => format!("u32({a}) & {}", literal(to, to.ones())),
         (Op::ZExt | Op::Narrow | Op::UToF | Op::FConvert, _) => format!("{ty}({a})"),
         (Op::SToF, _) => format!("{ty}({})", a.signed()),
         (Op::FToS, _) => {
