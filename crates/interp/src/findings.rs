@@ -78,9 +78,7 @@ impl Findings {
         let name = |thread: &Thread| self.threads.describe(*thread);
         match fault {
             Fault::Bounds { thread, index, length } => {
-                let index = describe_index(*index);
-                let message = format!("out-of-bounds access: index {index}, length {length}");
-                Diagnostic::error(span, message).with_note(format!("first by {}", name(thread)))
+                out_of_bounds(span, *index, *length).with_note(format!("first by {}", name(thread)))
             }
             Fault::Race { memory, offset, parties } => {
                 let [this, other] = parties
@@ -120,6 +118,11 @@ impl Findings {
             }
         }
     }
+}
+
+pub fn out_of_bounds(span: Span, index: u64, length: u64) -> Diagnostic {
+    let index = describe_index(index);
+    Diagnostic::error(span, format!("out-of-bounds access: index {index}, length {length}"))
 }
 
 /// Indices are unsigned, but a huge one was most likely meant to be negative.

@@ -11,6 +11,7 @@ mod barriers;
 mod code;
 mod compile;
 mod findings;
+mod host;
 mod machine;
 mod mask;
 mod memory;
@@ -24,6 +25,8 @@ mod wave;
 use std::cell::Cell;
 
 use raddle_ir::{Diagnostic, Module, Sources};
+
+pub use host::run_host;
 
 /// A kind of fault that does not stop the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

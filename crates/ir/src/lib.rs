@@ -11,6 +11,7 @@ mod diagnostic;
 mod dynamic;
 pub mod eval;
 mod function;
+pub mod host;
 pub mod imp;
 pub mod interface;
 mod isa;

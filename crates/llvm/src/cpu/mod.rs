@@ -6,6 +6,7 @@
 
 mod access;
 mod gather;
+mod host;
 mod lanes;
 mod memory;
 mod model;
@@ -31,11 +32,14 @@ pub struct CpuCode {
     pub scratch_bytes: u64,
 }
 
-/// Writes a program that the CPU's passes have made for `cpu`'s instruction set.
+/// Writes host code, or a kernel that the CPU's passes have made for `cpu`'s instruction set.
 pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
     let kernel = program.module.kernel.function;
     let mut machine = CpuMachine { isa: cpu.isa(), kernel, memory: Memory::lay_out(program) };
-    let functions = emit::functions(program, &mut machine);
+    let functions = match program.module.host {
+        Some(_) => emit::functions(program, &mut host::HostMachine(&mut machine)),
+        None => emit::functions(program, &mut machine),
+    };
     // Probes make a frame too big for the stack fault on its guard page, not write beyond it.
     let attributes = format!(
         r#"nounwind "tune-cpu"="{}" "min-legal-vector-width"="512" "probe-stack"="inline-asm" "no-builtins""#,

@@ -30,6 +30,9 @@ pub(crate) trait Machine {
     /// Writes what the function's other instructions count on.
     fn prologue(&mut self, emitter: &mut Emitter<'_>);
 
+    /// Writes what follows every call.
+    fn after_call(&mut self, _: &mut Emitter<'_>) {}
+
     /// Writes an instruction and gives its results, or leaves it to [`arithmetic`].
     fn inst(&mut self, emitter: &mut Emitter<'_>, inst: &InstData) -> Option<Vec<Val>>;
 }
@@ -111,7 +114,7 @@ impl Emitter<'_> {
         self.out.cast("sext", condition, condition.ty.with(Element::Int(bits)))
     }
 
-    fn result_type(&self, results: &[Type]) -> String {
+    pub fn result_type(&self, results: &[Type]) -> String {
         match results {
             [] => "void".into(),
             _ => format!("{{ {} }}", commas(results.iter().map(|ty| self.ty(ty)))),
@@ -166,7 +169,9 @@ impl Emitter<'_> {
             Op::Call(callee) => {
                 let mut args = machine.hidden_args(self);
                 args.extend(self.values(&inst.args));
-                self.call(callee, &args)
+                let results = self.call(callee, &args);
+                machine.after_call(self);
+                results
             }
             Op::MemoryId | Op::Usually => self.values(&inst.args),
             _ => machine.inst(self, inst).unwrap_or_else(|| vec![arithmetic::emit(self, inst)]),
