@@ -1,1 +1,18 @@
-//! Memory, workers and launches on Raddle's devices.
+//! Memory, workers and launches on Raddle's devices. This crate knows nothing of the compiler.
+
+pub mod cpu;
+mod memory;
+
+pub use memory::Memory;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot allocate {0} bytes of memory")]
+    OutOfMemory(usize),
+    #[error("cannot load the kernel's machine code: {0}")]
+    Load(String),
+    #[error("cannot start the worker threads: {0}")]
+    Workers(#[from] rayon::ThreadPoolBuildError),
+    #[error("the launch is too large: it has more than 2^62 tiles of threads")]
+    LaunchTooLarge,
+}

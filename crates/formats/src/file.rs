@@ -1,0 +1,122 @@
+//! Opens a file of any format, and reports what goes wrong with one.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use crate::{Header, Scalar, exr, invalid, npy, picture};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read `{}`: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write `{}`: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error(
+        "cannot tell the format of `{}`: its name must end in .npy, .bin, .png, .jpg or .exr",
+        .0.display()
+    )]
+    Ending(PathBuf),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Npy,
+    /// Bytes with no type or shape, which read as one axis of `uint8`.
+    Raw,
+    Png,
+    Jpeg,
+    Exr,
+}
+
+impl FileKind {
+    /// The format that a file's ending names.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("npy") => Ok(Self::Npy),
+            Some("bin") => Ok(Self::Raw),
+            Some("png") => Ok(Self::Png),
+            Some("jpg" | "jpeg") => Ok(Self::Jpeg),
+            Some("exr") => Ok(Self::Exr),
+            _ => Err(Error::Ending(path.into())),
+        }
+    }
+}
+
+pub(crate) trait Source: BufRead + Seek {}
+
+impl<T: BufRead + Seek> Source for T {}
+
+/// Writes a file's data into bytes of just its size.
+pub(crate) type Body = Box<dyn FnOnce(&mut [u8]) -> io::Result<()>>;
+
+/// A file whose header has been read and checked against its length.
+///
+/// An image has the shape (height, width, channels).
+pub struct Reader {
+    path: PathBuf,
+    kind: FileKind,
+    header: Header,
+    body: Body,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let kind = FileKind::of(path)?;
+        match open_source(path).and_then(|(source, length)| read_header(kind, source, length)) {
+            Ok((header, body)) => Ok(Self { path: path.into(), kind, header, body }),
+            Err(cause) => Err(Error::Read { path: path.into(), cause }),
+        }
+    }
+
+    pub fn kind(&self) -> FileKind {
+        self.kind
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// Reads the data. `target` must be [`Header::size`] bytes long.
+    pub fn read_into(self, target: &mut [u8]) -> Result<(), Error> {
+        assert_eq!(target.len(), self.header.size());
+        (self.body)(target).map_err(|cause| Error::Read { path: self.path, cause })
+    }
+}
+
+/// The file and its length. A pipe tells its length only at its end, so it is read whole.
+fn open_source(path: &Path) -> io::Result<(Box<dyn Source>, u64)> {
+    let mut file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() {
+        return Ok((Box::new(BufReader::new(file)), metadata.len()));
+    }
+    let mut bytes = Vec::new();
+    let length = file.read_to_end(&mut bytes)?;
+    Ok((Box::new(Cursor::new(bytes)), length as u64))
+}
+
+fn read_header(
+    kind: FileKind,
+    mut source: Box<dyn Source>,
+    length: u64,
+) -> io::Result<(Header, Body)> {
+    /// Twice what deflate reaches on a blank picture of one bit a pixel.
+    const MOST_PIXELS_PER_BYTE: u64 = 1 << 14;
+
+    let (header, body) = match kind {
+        FileKind::Npy => return npy::open(source, length),
+        FileKind::Raw => {
+            let header = Header::new(Scalar::U8, [length as usize]);
+            return Ok((header, Box::new(move |target| source.read_exact(target))));
+        }
+        FileKind::Png | FileKind::Jpeg => picture::open(source)?,
+        FileKind::Exr => exr::open(source)?,
+    };
+    let (height, width) = (header.shape[0] as u64, header.shape[1] as u64);
+    if height * width / MOST_PIXELS_PER_BYTE > length {
+        let claim = format!("its header claims {width}x{height} pixels");
+        return Err(invalid(format!("{claim}, which its {length} bytes cannot hold")));
+    }
+    Ok((header, body))
+}

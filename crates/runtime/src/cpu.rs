@@ -1,0 +1,7 @@
+//! Runs machine code on the cores of this computer.
+
+mod loader;
+mod workers;
+
+pub use loader::{Code, Entry};
+pub use workers::{Launch, Order, Workers};

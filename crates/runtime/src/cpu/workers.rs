@@ -1,0 +1,288 @@
+//! Shares the tiles of a launch among threads.
+//!
+//! The calling thread starts on the tiles at once, and helpers join in as they wake. It waits for
+//! tiles and never for helpers, so a launch does not pay for one that wakes too late to be of use.
+
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+use std::num::NonZero;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::Entry;
+use crate::{Error, Memory};
+
+/// The work, in cycles, that repays waking a thread.
+const CYCLES_PER_WORKER: u64 = 100_000;
+/// The work that repays taking a chunk from the shared counter.
+const CYCLES_PER_CHUNK: u64 = 20_000;
+/// How long the caller polls for the last tiles before it sleeps. Waking takes about this long.
+const PATIENCE: Duration = Duration::from_micros(100);
+const STACK_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Any,
+    /// Tiles start one at a time, by rising index, since one may wait for an earlier one.
+    Increasing,
+}
+
+/// A kernel with all that it runs on.
+#[derive(Clone, Copy)]
+pub struct Launch {
+    pub entry: Entry,
+    pub uniforms: *const u8,
+    pub buffers: *const [usize; 2],
+    /// The number of groups on each axis, then the number of buffers.
+    pub sizes: [u32; 4],
+    pub tiles: [u32; 3],
+    pub scratch_bytes: usize,
+    /// A rough count of the cycles that one tile takes.
+    pub tile_cost: u64,
+    pub order: Order,
+}
+
+/// A number of threads, of which the caller is one. The rest start when first needed.
+pub struct Workers {
+    count: Option<NonZero<usize>>,
+    pool: OnceLock<Option<ThreadPool>>,
+}
+
+impl Workers {
+    /// Without a count, there is a worker for each core that the process may use.
+    pub fn new(count: Option<NonZero<usize>>) -> Self {
+        Self { count, pool: OnceLock::new() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
+    }
+
+    fn pool(&self) -> Result<Option<&ThreadPool>, Error> {
+        if self.pool.get().is_none() {
+            let helpers = self.count() - 1;
+            let builder = ThreadPoolBuilder::new().num_threads(helpers).stack_size(STACK_BYTES);
+            let builder = builder.thread_name(|index| format!("raddle-worker-{index}"));
+            let pool = (helpers > 0).then(|| builder.build()).transpose()?;
+            self.pool.get_or_init(|| pool);
+        }
+        Ok(self.pool.get().and_then(Option::as_ref))
+    }
+
+    /// Runs every tile once, and returns when all have finished.
+    ///
+    /// # Safety
+    ///
+    /// Until then it must be sound to call `launch.entry`, from any thread, with the launch's
+    /// pointers and sizes, any of its tiles, and scratch memory of the size that it states.
+    pub unsafe fn run(&self, launch: Launch) -> Result<(), Error> {
+        let total = launch.tiles.iter().map(|&count| u128::from(count)).product::<u128>();
+        let total =
+            u64::try_from(total).ok().filter(|&n| n <= 1 << 62).ok_or(Error::LaunchTooLarge)?;
+        let useful = (total.saturating_mul(launch.tile_cost) / CYCLES_PER_WORKER).min(total);
+        let pool = if useful > 1 { self.pool()? } else { None };
+        with_scratch(launch.scratch_bytes, |scratch| match pool {
+            // SAFETY: the caller's promise.
+            None => unsafe { launch.run_tiles(0..total, scratch) },
+            Some(pool) => {
+                let workers = useful.min(pool.current_num_threads() as u64 + 1);
+                let job = Arc::new(Job::new(launch, total, workers));
+                let shared = Arc::clone(&job);
+                pool.spawn(move || shared.help(workers - 2));
+                job.work(scratch);
+                job.wait();
+            }
+        })
+    }
+}
+
+impl Launch {
+    /// # Safety
+    ///
+    /// As for [`Workers::run`], of whose tiles these are some, numbered with x fastest.
+    unsafe fn run_tiles(&self, mut tiles: Range<u64>, scratch: *mut u8) {
+        let [width, height, _] = self.tiles.map(u64::from);
+        while !tiles.is_empty() {
+            let (row, begin) = (tiles.start / width, tiles.start % width);
+            let end = width.min(begin + (tiles.end - tiles.start));
+            tiles.start += end - begin;
+            let [begin, end, y, z] = [begin, end, row % height, row / height].map(|n| n as u32);
+            // SAFETY: the caller's promise.
+            unsafe {
+                (self.entry)(self.uniforms, self.buffers, &self.sizes, scratch, begin, end, y, z)
+            }
+        }
+    }
+}
+
+/// Calls `work` with this thread's scratch memory, which is kept for the next launch.
+fn with_scratch(bytes: usize, work: impl FnOnce(*mut u8)) -> Result<(), Error> {
+    thread_local! {
+        static SCRATCH: RefCell<Option<Memory>> = const { RefCell::new(None) };
+    }
+    SCRATCH.with_borrow_mut(|kept| {
+        let large_enough = kept.take().filter(|memory| memory.len() >= bytes);
+        work(kept.insert(large_enough.map_or_else(|| Memory::zeroed(bytes), Ok)?).as_mut_ptr());
+        Ok(())
+    })
+}
+
+/// A launch in progress. A late helper may hold it after [`Workers::run`] has returned.
+struct Job {
+    launch: Launch,
+    total: u64,
+    workers: u64,
+    /// The fewest and the most tiles in a chunk.
+    chunk: (u64, u64),
+    next: AtomicU64,
+    finished: AtomicU64,
+    caller: Thread,
+}
+
+// SAFETY: the launch's pointers are used only to run tiles that a thread has claimed and not yet
+// counted as finished. `Workers::run` is still waiting then, so its caller's promise holds.
+unsafe impl Send for Job {}
+// SAFETY: as above.
+unsafe impl Sync for Job {}
+
+impl Job {
+    fn new(launch: Launch, total: u64, workers: u64) -> Self {
+        let fewest = (CYCLES_PER_CHUNK / launch.tile_cost.max(1)).max(1);
+        let chunk = match launch.order {
+            Order::Increasing => (1, 1),
+            // No chunk is so large that it could hold most of the work of an uneven launch.
+            Order::Any => (fewest, fewest.max(total / (16 * workers))),
+        };
+        let (next, finished) = (AtomicU64::new(0), AtomicU64::new(0));
+        Self { launch, total, workers, chunk, next, finished, caller: thread::current() }
+    }
+
+    /// Chunks shrink towards the end, so that all workers finish together.
+    fn claim(&self) -> Option<Range<u64>> {
+        let left = self.total.saturating_sub(self.next.load(Ordering::Relaxed));
+        let size = (left / (4 * self.workers)).clamp(self.chunk.0, self.chunk.1);
+        let start = self.next.fetch_add(size, Ordering::Relaxed);
+        (start < self.total).then(|| start..self.total.min(start + size))
+    }
+
+    fn work(&self, scratch: *mut u8) {
+        let mut done = 0;
+        while let Some(tiles) = self.claim() {
+            done += tiles.end - tiles.start;
+            // SAFETY: these tiles are claimed and unfinished; see `impl Send for Job`.
+            unsafe { self.launch.run_tiles(tiles, scratch) }
+        }
+        if done > 0 && self.finished.fetch_add(done, Ordering::Release) + done == self.total {
+            self.caller.unpark();
+        }
+    }
+
+    /// Wakes `others` more helpers, as a tree so that no thread pays for many, and then works.
+    fn help(self: Arc<Self>, others: u64) {
+        for share in [others.div_ceil(2), others / 2] {
+            if share > 0 {
+                let job = Arc::clone(&self);
+                rayon::spawn(move || job.help(share - 1));
+            }
+        }
+        // A helper with no scratch memory leaves the tiles to the others.
+        let _ = with_scratch(self.launch.scratch_bytes, |scratch| self.work(scratch));
+    }
+
+    fn wait(&self) {
+        let start = Instant::now();
+        while self.finished.load(Ordering::Acquire) < self.total {
+            match start.elapsed() < PATIENCE {
+                true => std::hint::spin_loop(),
+                false => thread::park(),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU32;
+
+    use super::*;
+
+    /// The uniforms of the test kernel.
+    struct Visits {
+        counts: Vec<AtomicU32>,
+        order: Order,
+    }
+
+    /// Counts its visits to each tile. In order, it first waits for the tile before.
+    unsafe extern "C" fn visit(
+        uniforms: *const u8,
+        _: *const [usize; 2],
+        launch: *const [u32; 4],
+        scratch: *mut u8,
+        begin: u32,
+        end: u32,
+        y: u32,
+        z: u32,
+    ) {
+        // SAFETY: `visits` passes these, and asks for 100 bytes of scratch.
+        let (visits, [width, height, ..]) = unsafe {
+            scratch.write_bytes(1, 100);
+            (&*uniforms.cast::<Visits>(), *launch)
+        };
+        for tile in (begin..end).map(|x| ((z * height + y) * width + x) as usize) {
+            let is_early = || tile > 0 && visits.counts[tile - 1].load(Ordering::Acquire) == 0;
+            while visits.order == Order::Increasing && is_early() {
+                thread::yield_now();
+            }
+            visits.counts[tile].fetch_add(1, Ordering::Release);
+        }
+    }
+
+    fn visits(workers: &Workers, tiles: [u32; 3], tile_cost: u64, order: Order) -> Vec<u32> {
+        let counts = (0..tiles.iter().product()).map(|_: u32| AtomicU32::new(0)).collect();
+        let visits = Visits { counts, order };
+        let launch = Launch {
+            entry: visit,
+            uniforms: (&raw const visits).cast(),
+            buffers: std::ptr::null(),
+            sizes: [tiles[0], tiles[1], tiles[2], 0],
+            tiles,
+            scratch_bytes: 100,
+            tile_cost,
+            order,
+        };
+        // SAFETY: `visit` reads what is passed here, and nothing else.
+        unsafe { workers.run(launch) }.unwrap();
+        visits.counts.into_iter().map(AtomicU32::into_inner).collect()
+    }
+
+    #[test]
+    fn every_tile_runs_once() {
+        for count in [1, 2, 7] {
+            let workers = Workers::new(NonZero::new(count));
+            for tiles in [[1, 1, 1], [1000, 1, 1], [7, 13, 5], [1, 1, 300], [0, 4, 4], [4, 0, 1]] {
+                for cost in [0, 900, u64::MAX] {
+                    assert!(visits(&workers, tiles, cost, Order::Any).iter().all(|&n| n == 1));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_tile_may_wait_for_an_earlier_one() {
+        let workers = Workers::new(NonZero::new(3));
+        assert_eq!(visits(&workers, [20, 3, 2], u64::MAX, Order::Increasing), [1; 120]);
+    }
+
+    #[test]
+    fn a_small_launch_starts_no_thread() {
+        let workers = Workers::new(NonZero::new(4));
+        assert_eq!(visits(&workers, [50, 1, 1], 100, Order::Any), [1; 50]);
+        assert!(workers.pool.get().is_none());
+    }
+}
