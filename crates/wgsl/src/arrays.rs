@@ -141,6 +141,12 @@ impl Arrays {
         &self.arrays[&home]
     }
 
+    /// The arrays that the host binds.
+    pub(crate) fn bound(&self) -> impl Iterator<Item = &Array> {
+        let is_bound = |home: &Home| matches!(home, Home::Pool | Home::Slot(_));
+        self.arrays.iter().filter(move |(home, _)| is_bound(home)).map(|(_, array)| array)
+    }
+
     pub(crate) fn declare(&self, module: &Module, adapter: &Adapter, text: &mut Text) {
         self.declare_launch(adapter, text);
         let mut binding = 0;

@@ -3,6 +3,7 @@
 use raddle_ir::{Builtin, Module, Op, Scalar};
 
 use crate::adapter::has;
+use crate::arrays::Arrays;
 use crate::text::Text;
 use crate::{function, instructions};
 
@@ -27,7 +28,7 @@ pub(crate) fn enable(module: &Module, text: &mut Text) {
     }
 }
 
-pub(crate) fn write(module: &Module, text: &mut Text) {
+pub(crate) fn write(module: &Module, arrays: &Arrays, text: &mut Text) {
     let uses = |op: Op| instructions(module).any(|(_, inst)| inst.op == op);
     let inputs = [
         (true, "workgroup_id", "vec3u"),
@@ -46,6 +47,8 @@ pub(crate) fn write(module: &Module, text: &mut Text) {
     let threads: u32 = module.kernel.group_size.iter().product();
     text.line(format!("@compute @workgroup_size({threads})"));
     text.open("fn main(input: Thread)");
+    // A binding that the shader did not use would be left out of its layout.
+    arrays.bound().for_each(|array| text.line(format!("_ = arrayLength(&{});", array.name)));
     text.line("thread = input;");
     text.line("thread.workgroup_id += launch.first_group;");
     text.line(format!("{}();", function::name(module, module.kernel.function)));

@@ -4,13 +4,13 @@
 //! 16-bit integers, and no `break` that WGSL cannot spell. Every integer is held unsigned, and all
 //! memory is arrays of words, so that layout, bounds and integer rules are ours and not WGSL's.
 
-mod access;
 mod adapter;
 mod arrays;
 mod entry;
 mod function;
 #[cfg(feature = "naga")]
 mod naga;
+mod place;
 mod scalar;
 mod text;
 
@@ -53,7 +53,7 @@ pub fn emit(module: &Module, adapter: &Adapter, packing: Packing) -> Result<Shad
     let mut text = Text::default();
     entry::enable(module, &mut text);
     arrays.declare(module, adapter, &mut text);
-    entry::write(module, &mut text);
+    entry::write(module, &arrays, &mut text);
     for id in module.callees_first() {
         function::write(module, &arrays, id, &mut text)?;
     }

@@ -2,7 +2,7 @@
 
 use raddle_ir::{Op, Scalar, eval};
 
-/// A name or a literal, which costs nothing to repeat.
+/// A name, a literal, or a cheap expression that needs no more brackets.
 #[derive(Clone)]
 pub(crate) struct Operand {
     pub(crate) text: String,
@@ -31,6 +31,19 @@ impl Operand {
             None if self.scalar == Scalar::Bool => format!("u32({self})"),
             None if self.scalar.is_int() => self.text.clone(),
             None => format!("bitcast<{}>({self})", type_name(self.scalar.as_int())),
+        }
+    }
+
+    /// `op` on this integer and a constant: folded, or else in brackets.
+    pub(crate) fn with(&self, op: Op, bits: u64) -> Operand {
+        let scalar = self.scalar;
+        match self.bits.and_then(|own| eval::scalar(op, scalar, scalar, &[own, bits])) {
+            Some(result) => Operand::constant(scalar, result),
+            None if bits == 0 && matches!(op, Op::Add | Op::LShr) => self.clone(),
+            None => Operand::named(
+                format!("({})", binary(op, self, &Operand::constant(scalar, bits))),
+                scalar,
+            ),
         }
     }
 

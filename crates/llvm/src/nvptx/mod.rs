@@ -158,7 +158,7 @@ impl Nvptx {
             Op::FToS | Op::FToU if from == Some(Scalar::F32) && to == Ty::I32 => {
                 let sign = if inst.op == Op::FToS { 's' } else { 'u' };
                 let code = format!("cvt.rzi.{sign}32.f32 $0, $1;");
-                assembly(emitter.out, &code, &[to], &args, "memory(none) speculatable").remove(0)
+                assembly(emitter.out, &code, &[to], &args, "memory(none)").remove(0)
             }
             Op::FMin | Op::FMax => {
                 // PTX differs from us only in putting -0 below +0, where we take the second.

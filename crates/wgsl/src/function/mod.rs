@@ -1,16 +1,18 @@
 //! Writes one function: a `let` for each value, and a `var` for each that leaves a region.
 
+mod access;
+
 use cranelift_entity::SecondaryMap;
 use raddle_ir::{
-    Const, Diagnostic, FuncId, Function, InstData, Label, Module, Op, Region, Scalar, Space,
-    Storage, Type, Value,
+    Const, Diagnostic, FuncId, Function, InstData, Label, Module, Op, Region, Scalar, Space, Type,
+    Value,
 };
 
-use crate::access::Place;
 use crate::arrays::{self, Arrays, Home};
 use crate::scalar::{self, Operand, literal, type_name};
 use crate::text::{Text, identifier};
 use crate::{entry, instructions};
+use access::buffer_fact;
 
 /// WGSL allows 127 braces to be open, and one instruction opens up to three.
 const DEEPEST: usize = 124;
@@ -261,83 +263,5 @@ impl<'a> Writer<'a> {
             Op::Shuffle => format!("shuffle({}, {})", args[0], args[1]),
             op => scalar::operation(op, args, to),
         }
-    }
-
-    fn access(&mut self, inst: &InstData) {
-        let args = self.operands(&inst.args);
-        let (guard, values) = (&args[2], &args[3..]);
-        let Some(home) = self.arrays.home(self.module, self.function, inst.args[0]) else {
-            return inst.results.iter().for_each(|&result| self.declare(result));
-        };
-        let array = self.arrays.get(home);
-        if guard.bits == Some(0) {
-            inst.results.iter().for_each(|&result| self.declare(result));
-            // A binding that the shader does not mention would be left out of its layout.
-            if matches!(home, Home::Pool | Home::Slot(_)) {
-                self.text.line(format!("_ = arrayLength(&{});", array.name));
-            }
-            return;
-        }
-        let scalar =
-            values.first().map_or_else(|| self.function.scalar(inst.results[0]), |v| v.scalar);
-        let first = self.first_index(inst.args[0], home, &args[1], scalar);
-        let place = |at: usize| {
-            let index = if at == 0 { first.clone() } else { format!("({first} + {at}u)") };
-            Place { home, array, scalar, index }
-        };
-        if let (Op::Read(_), Some(_)) = (inst.op, guard.bits) {
-            for (at, result) in inst.results.iter().enumerate() {
-                self.text.line(format!("let {result} = {};", place(at).read()));
-            }
-            return;
-        }
-        inst.results.iter().for_each(|&result| self.declare(result));
-        self.text.open(if guard.bits.is_some() { String::new() } else { format!("if {guard}") });
-        match inst.op {
-            Op::Write(access) => {
-                for (at, value) in values.iter().enumerate() {
-                    place(at).write(value, access, self.text);
-                }
-            }
-            Op::Update(op) => place(0).update(op, values, &inst.results[0].to_string(), self.text),
-            _ => {
-                for (at, result) in inst.results.iter().enumerate() {
-                    self.text.line(format!("{result} = {};", place(at).read()));
-                }
-            }
-        }
-        self.text.close();
-    }
-
-    /// An index into some memory, as one into the array that holds it.
-    fn first_index(&self, memory: Value, home: Home, index: &Operand, scalar: Scalar) -> String {
-        let storage = self.function.as_global(memory).map(|id| &self.module.globals[id].storage);
-        let offset = match storage {
-            Some(Storage::Uniform { offset, .. }) => offset / scalar.size(),
-            _ => 0,
-        };
-        let index = match index.bits {
-            // Anything larger is out of bounds, and must not overflow in a constant expression.
-            Some(bits) => literal(
-                Scalar::I32,
-                (bits.min(1 << 32) + offset).min((1 << 32) / scalar.size() - 1),
-            ),
-            None if offset > 0 => format!("(u32({index}) + {offset}u)"),
-            None if index.scalar == Scalar::I64 => format!("u32({index})"),
-            None => index.text.clone(),
-        };
-        if home != Home::Pool {
-            return index;
-        }
-        format!("({} / {}u + {index})", buffer_fact(&self.operand(memory), 'y'), scalar.size())
-    }
-}
-
-/// A word of the launch block's row for the buffer with an id. No memory has zeros.
-fn buffer_fact(id: &Operand, word: char) -> String {
-    match id.bits {
-        Some(0) => "0u".into(),
-        Some(id) => format!("launch.buffers[{}].{word}", id - 1),
-        None => format!("select(0u, launch.buffers[max({id}, 1u) - 1u].{word}, {id} != 0u)"),
     }
 }

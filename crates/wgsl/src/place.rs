@@ -1,6 +1,6 @@
 //! Reads, writes and atomic updates of scalars that lie in arrays of words.
 
-use raddle_ir::{Access, AtomicOp, Scalar};
+use raddle_ir::{Access, AtomicOp, Op, Scalar};
 
 use crate::arrays::{Array, Home};
 use crate::scalar::{self, Operand, literal, type_name};
@@ -11,8 +11,8 @@ pub(crate) struct Place<'a> {
     pub(crate) home: Home,
     pub(crate) array: &'a Array,
     pub(crate) scalar: Scalar,
-    /// How many such scalars come before it: a name, a literal, or an expression in brackets.
-    pub(crate) index: String,
+    /// How many such scalars come before it.
+    pub(crate) index: Operand,
 }
 
 impl Place<'_> {
@@ -44,7 +44,13 @@ impl Place<'_> {
     }
 
     /// Leaves the old value in the variable `result`.
-    pub(crate) fn update(&self, op: AtomicOp, operands: &[Operand], result: &str, text: &mut Text) {
+    pub(crate) fn update(
+        &self,
+        op: AtomicOp,
+        operands: &[Operand],
+        result: &Operand,
+        text: &mut Text,
+    ) {
         let seen = Operand::named("seen", self.scalar);
         let new = match (op.combiner(), operands) {
             (Some(op), _) => {
@@ -69,7 +75,7 @@ impl Place<'_> {
     }
 
     /// Replaces the scalar with `new`, an expression in `seen`, by compare and exchange.
-    fn retry(&self, result: Option<&str>, new: &str, text: &mut Text) {
+    fn retry(&self, result: Option<&Operand>, new: &str, text: &mut Text) {
         text.open("loop");
         text.line(format!("let old = {};", self.load()));
         text.line(format!("let seen = {};", scalar::from_bits(self.scalar, self.extract("old"))));
@@ -86,7 +92,7 @@ impl Place<'_> {
     /// The two words of a scalar that is wider than one.
     fn halves(&self) -> Option<[Self; 2]> {
         let half = |half| {
-            let index = format!("({} * 2u + {half}u)", self.index);
+            let index = self.index.with(Op::Mul, 2).with(Op::Add, half);
             Place { scalar: Scalar::I32, index, ..*self }
         };
         (self.scalar.bits() > self.array.word.bits()).then(|| [0, 1].map(half))
@@ -101,12 +107,11 @@ impl Place<'_> {
     }
 
     fn word(&self) -> String {
-        let index = match self.per_word() {
-            1 => self.index.clone(),
-            count => format!("({} >> {}u)", self.index, count.ilog2()),
-        };
+        let index = self.index.with(Op::LShr, self.per_word().ilog2().into());
         match self.home {
-            Home::Uniforms => format!("launch.uniforms[{index} >> 2u][{index} & 3u]"),
+            Home::Uniforms => {
+                format!("launch.uniforms[{}][{}]", index.with(Op::LShr, 2), index.with(Op::And, 3))
+            }
             _ => format!("{}[{index}]", self.array.name),
         }
     }
@@ -115,8 +120,9 @@ impl Place<'_> {
         if self.array.atomic { format!("atomicLoad(&{})", self.word()) } else { self.word() }
     }
 
-    fn shift(&self) -> String {
-        format!("(({} & {}u) * {}u)", self.index, self.per_word() - 1, self.scalar.bits())
+    fn shift(&self) -> Operand {
+        let position = self.index.with(Op::And, (self.per_word() - 1).into());
+        position.with(Op::Mul, self.scalar.bits().into())
     }
 
     fn shifted(&self, bits: &str) -> String {
