@@ -1,1 +1,53 @@
-//! A compiler that runs data-parallel programs on every core and SIMD lane.
+//! Compiles Slang and HLSL compute shaders, and runs them.
+//!
+//! A [`Module`] is a source file. One of its entry points, compiled for a [`Device`], is a
+//! [`Kernel`], which is launched with [`Arguments`]: values and [`Buffer`]s, bound by name.
+//!
+//! ```
+//! use raddle::{Buffer, Device, Extent, Module, Options};
+//!
+//! let source = "
+//!     RWStructuredBuffer<float> values;
+//!     [numthreads(64, 1, 1)]
+//!     void scale(uint3 id : SV_DispatchThreadID, uniform float factor) { values[id.x] *= factor; }
+//! ";
+//! let module = Module::from_source("scale.slang", source, Options::default());
+//! let kernel = module.kernel(None, &Device::cpu()?)?;
+//!
+//! let values = Buffer::from_slice(&[1.0f32, 2.0, 3.0])?;
+//! let mut arguments = kernel.arguments()?;
+//! arguments.bind("values", &values)?;
+//! arguments.set("factor", &10.into())?;
+//! kernel.launch(&arguments, Extent::Threads([3, 1, 1]))?;
+//! assert_eq!(values.to_vec::<f32>(), [10.0, 20.0, 30.0]);
+//! # Ok::<(), raddle::Error>(())
+//! ```
+
+mod arguments;
+mod buffer;
+mod cache;
+mod device;
+mod error;
+mod files;
+mod front_end;
+mod inspect;
+mod kernel;
+mod log;
+mod module;
+mod printf;
+mod signature;
+mod table;
+
+pub use crate::front_end::Conformance;
+pub use arguments::{Arguments, Checkpoint, RawLayout};
+pub use buffer::Buffer;
+pub use cache::Cache;
+pub use device::{Device, DeviceOptions, Fault};
+pub use error::{Diagnostics, Error, Unbound};
+pub use inspect::{Explanation, Form, Reflection};
+pub use kernel::{Extent, Kernel, Report};
+pub use module::{Module, Options};
+pub use raddle_formats as formats;
+pub use raddle_ir::interface::MatrixOrder;
+pub use raddle_ir::{DeviceKind, Diagnostic, Severity, Style};
+pub use raddle_llvm::Cpu;

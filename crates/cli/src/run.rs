@@ -1,0 +1,110 @@
+//! `raddle run`: binds the arguments, launches, and writes the results.
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::time::Duration;
+
+use raddle::formats::Staged;
+use raddle::{Arguments, Device, DeviceOptions, Error, Extent, Kernel};
+
+use crate::options::Run;
+use crate::output;
+
+pub fn run(run: &Run) -> Result<(), Error> {
+    let workers = run.workers.and_then(|count| NonZero::new(count.into()));
+    let options = DeviceOptions { workers, cpu: run.source.cpu, allowed: run.allow.clone() };
+    let module = run.source.load()?;
+    let kernel =
+        module.kernel(run.source.entry.as_deref(), &Device::open(run.source.device, &options)?)?;
+    output::diagnose(&kernel.warnings());
+
+    let arguments = bind(run, &kernel)?;
+    probe_outputs(run, &arguments)?;
+    let times = launch(run, &kernel, &arguments)?;
+
+    // Every file is written in full before any takes its place.
+    let staged = run.outputs.iter().map(|(name, path)| arguments.stage(name, path));
+    let mut staged = staged.collect::<Result<Vec<_>, _>>()?;
+    if let Some(path) = &run.timing {
+        staged.push(Staged::bytes(path, timing(kernel.compile_time(), &times).as_bytes())?);
+    }
+    for name in &run.print {
+        output::with_stdout(|out| Ok(arguments.print(name, out)?.and_then(|()| writeln!(out))))?;
+    }
+    Ok(staged.into_iter().try_for_each(Staged::commit)?)
+}
+
+/// Buffers come first, so that `--set` can change a part of one.
+fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
+    let names =
+        run.zeros.iter().map(|zeros| &zeros.0).chain(run.inputs.iter().map(|input| &input.0));
+    if let Some(name) = first_repeated(names.chain(run.set.iter().map(|set| &set.0))) {
+        return Err(Error::Input(format!("`{name}` is given a value twice")));
+    }
+    let mut arguments = kernel.arguments()?;
+    arguments.set_raw_layout(run.cbuffer_layout);
+    for (name, sizes) in &run.zeros {
+        arguments
+            .zeros(name, &sizes.iter().rev().map(|&size| size as usize).collect::<Vec<_>>())?;
+    }
+    run.inputs.iter().try_for_each(|(name, path)| arguments.load(name, path))?;
+    run.set.iter().try_for_each(|(name, value)| arguments.set(name, value))?;
+    if run.zero_unbound {
+        arguments.zero_unbound()?;
+    }
+    arguments.require_complete().map(|()| arguments)
+}
+
+fn first_repeated<T: Copy + Eq + std::hash::Hash>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let mut seen = HashSet::new();
+    items.find(|&item| !seen.insert(item))
+}
+
+/// Finds before the launch what would fail after it.
+fn probe_outputs(run: &Run, arguments: &Arguments) -> Result<(), Error> {
+    if let Some(path) =
+        first_repeated(run.outputs.iter().map(|output| &output.1).chain(&run.timing))
+    {
+        return Err(Error::Input(format!("two outputs would be written to `{}`", path.display())));
+    }
+    run.outputs.iter().try_for_each(|(name, path)| arguments.probe(name, path))?;
+    run.print.iter().try_for_each(|name| arguments.shape(name).map(drop))?;
+    Ok(run.timing.as_deref().map_or(Ok(()), Staged::probe)?)
+}
+
+fn extent(run: &Run, arguments: &Arguments) -> Result<Extent, Error> {
+    if let Some(extent) = run.groups.map(Extent::Groups).or(run.threads.map(Extent::Threads)) {
+        return Ok(extent);
+    }
+    let shape = match run.outputs.first().map(|output| &output.0).or(run.print.first()) {
+        Some(name) => arguments.shape(name)?,
+        None => arguments.first_written_shape().unwrap_or_default(),
+    };
+    let mut axes = shape.iter().rev().map(|&axis| axis as u64);
+    Ok(Extent::Threads([axes.next().unwrap_or(1), axes.next().unwrap_or(1), axes.product()]))
+}
+
+/// Gives the time of each launch. What the last one prints is shown.
+fn launch(run: &Run, kernel: &Kernel, arguments: &Arguments) -> Result<Vec<Duration>, Error> {
+    let extent = extent(run, arguments)?;
+    let inputs = (run.repeat.get() > 1).then(|| arguments.checkpoint()).transpose()?;
+    let mut times = Vec::new();
+    loop {
+        let report = kernel.launch(arguments, extent);
+        if let Err(Error::Faulted { printed, .. }) = &report {
+            output::print(printed.as_bytes())?;
+        }
+        let report = report?;
+        times.push(report.elapsed);
+        match &inputs {
+            Some(inputs) if times.len() < run.repeat.get() => inputs.restore()?,
+            _ => return output::print(report.printed.as_bytes()).map(|()| times),
+        }
+    }
+}
+
+fn timing(compile: Duration, launches: &[Duration]) -> String {
+    let milliseconds = |time: &Duration| time.as_nanos() as f64 / 1e6;
+    let launches: Vec<f64> = launches.iter().map(milliseconds).collect();
+    format!("{}\n", serde_json::json!({ "compile_ms": milliseconds(&compile), "run_ms": launches }))
+}

@@ -1,0 +1,86 @@
+//! Runs every program under `tests/programs` on every device. `directives.rs` has the format.
+//!
+//! `RADDLE_BIN` and `RADDLE_PROGRAMS` name another binary and another folder of programs.
+
+mod directives;
+mod judge;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use raddle::Cpu;
+
+use directives::Program;
+
+/// One way to run a program.
+#[derive(Clone)]
+struct Configuration {
+    device: &'static str,
+    /// In place of the host's.
+    cpu: Option<&'static str>,
+}
+
+/// `check`, and `cpu` with each instruction set that this machine has.
+fn configurations() -> Vec<Configuration> {
+    let mut all = Vec::from(["check", "cpu"].map(|device| Configuration { device, cpu: None }));
+    let mut sets = vec![Cpu::host().unwrap().isa()];
+    for cpu in Cpu::names().into_iter().map(|name| Cpu::named(name).unwrap()) {
+        if cpu.runs_here() && !sets.contains(&cpu.isa()) {
+            sets.push(cpu.isa());
+            all.push(Configuration { device: "cpu", cpu: Some(cpu.name()) });
+        }
+    }
+    all
+}
+
+fn setting(name: &str, default: &str) -> PathBuf {
+    std::path::absolute(env::var_os(name).unwrap_or(default.into())).unwrap()
+}
+
+fn sources(path: PathBuf) -> Vec<PathBuf> {
+    match path.extension().and_then(|ending| ending.to_str()) {
+        Some("slang" | "hlsl") => vec![path],
+        _ => fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flat_map(|entry| sources(entry.unwrap().path()))
+            .collect(),
+    }
+}
+
+fn trials(name: &str, path: &Path, configurations: &[Configuration]) -> Vec<Trial> {
+    let program = match Program::read(path) {
+        Ok(program) => Arc::new(program),
+        Err(problem) => return vec![Trial::test(name, || Err(problem.into()))],
+    };
+    if program.cases.is_empty() {
+        let is_test = !program.marks.is_empty();
+        let check = Trial::test(name, move || judge::check(&program).map_err(Failed::from));
+        return is_test.then_some(check).into_iter().collect();
+    }
+    let mut trials = Vec::new();
+    for (index, case) in program.cases.iter().enumerate() {
+        let number =
+            if program.cases.len() > 1 { format!("#{}", index + 1) } else { String::new() };
+        for configuration in configurations.iter().filter(|it| case.runs_on(it.device)).cloned() {
+            let name =
+                format!("{name}{number}::{}", configuration.cpu.unwrap_or(configuration.device));
+            let program = program.clone();
+            let run = move || judge::run(&program, &program.cases[index], &configuration);
+            trials.push(Trial::test(name, move || run().map_err(Failed::from)));
+        }
+    }
+    trials
+}
+
+fn main() -> std::process::ExitCode {
+    let root =
+        setting("RADDLE_PROGRAMS", concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/programs"));
+    let (mut paths, configurations) = (sources(root.clone()), configurations());
+    paths.sort();
+    let name = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
+    let trials = paths.iter().flat_map(|path| trials(&name(path), path, &configurations));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}

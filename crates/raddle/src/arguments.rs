@@ -1,0 +1,356 @@
+//! The values and buffers of a launch, bound by name.
+
+mod array;
+mod d3d;
+mod files;
+mod json;
+mod place;
+mod unbound;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use raddle_formats::{Header, TexelFormat};
+use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, UniformKind, pointer_bits};
+use raddle_runtime::Memory;
+use serde_json::Value;
+
+use crate::buffer::Origin;
+use crate::signature::Signature;
+use crate::table::{Slot, Table};
+use crate::{Buffer, Error};
+use place::{Home, Place, Receiver, Spot};
+
+/// How raw bytes fill a constant buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RawLayout {
+    /// As C lays out a struct.
+    #[default]
+    Natural,
+    /// In Direct3D's rows of 16 bytes.
+    D3d,
+}
+
+/// What a kernel is launched with.
+///
+/// A name is a parameter, a field of a `cbuffer`, or a path into either, such as `scene.lights[2]`.
+/// A pointer is bound as a buffer is.
+pub struct Arguments {
+    signature: Arc<Signature>,
+    uniforms: Memory,
+    /// Which bytes of `uniforms` have been given a value.
+    given: Vec<bool>,
+    /// By slot: the parameters' buffers, the log's place, and then what pointers point to.
+    slots: Vec<Option<Bound>>,
+    /// The slot behind each pointer that has been bound.
+    pointers: BTreeMap<(Home, usize), usize>,
+    raw_layout: RawLayout,
+    /// Set once nothing is unbound, which stays so.
+    complete: OnceLock<()>,
+    empty: Buffer,
+}
+
+/// A buffer, and what is known of how to show it.
+#[derive(Clone)]
+struct Bound {
+    buffer: Buffer,
+    /// In elements, with the last axis fastest.
+    shape: Vec<usize>,
+    /// The array that it came from, if it holds that array's very bytes.
+    header: Option<Header>,
+    /// What its elements are as pixels, if it came from an image.
+    texels: Option<TexelFormat>,
+}
+
+impl Bound {
+    fn new(buffer: Buffer, shape: Vec<usize>) -> Self {
+        Self { buffer, shape, header: None, texels: None }
+    }
+}
+
+/// The contents of all the buffers that a kernel may write, at some moment. It holds no copy of
+/// one that was still zero, or still as it was read from a large file.
+pub struct Checkpoint {
+    slots: Vec<Slot>,
+    contents: Vec<Origin>,
+}
+
+impl Checkpoint {
+    pub fn restore(&self) -> Result<(), Error> {
+        Table::lock(&self.slots).restore(&self.contents)
+    }
+}
+
+fn cannot_bind(name: &str, type_name: &str, problem: impl std::fmt::Display) -> Error {
+    Error::Input(format!("cannot bind `{name}`, of type `{type_name}`: {problem}"))
+}
+
+impl Arguments {
+    pub(crate) fn new(signature: Arc<Signature>) -> Result<Self, Error> {
+        let size = signature.interface.uniform_size as usize;
+        let mut arguments = Self {
+            uniforms: Memory::zeroed(size)?,
+            given: vec![false; size],
+            slots: vec![None; signature.interface.slots as usize + 1],
+            pointers: BTreeMap::new(),
+            raw_layout: RawLayout::Natural,
+            complete: OnceLock::new(),
+            empty: Buffer::zeroed(0)?,
+            signature: signature.clone(),
+        };
+        for parameter in &signature.interface.parameters {
+            match &parameter.binding {
+                Binding::Uniform { offset, default: Some(bytes), .. } => {
+                    arguments.store(Home::Uniforms, *offset as usize, bytes);
+                }
+                Binding::Buffer { kind: BufferKind::Counter, .. } => {
+                    arguments.zeros(&parameter.name, &[1])?
+                }
+                _ => {}
+            }
+        }
+        Ok(arguments)
+    }
+
+    /// Gives a value from JSON: a number, a bool, an array, or an object for a struct. A matrix is
+    /// a list of rows, and a buffer a list of elements. A string can hold `inf`, `nan` or `0x1f`.
+    pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
+        let signature = self.signature.clone();
+        if let Some(parts) = self.split(&signature, name, value) {
+            return parts.into_iter().try_for_each(|(path, part)| self.set(&path, part));
+        }
+        match self.place(&signature, name)? {
+            Place::Value(spot) => {
+                let bytes = json::encode(spot.ty, value)
+                    .map_err(|why| cannot_bind(name, &spot.ty.name, why))?;
+                self.store(spot.home, spot.offset, &bytes);
+                Ok(())
+            }
+            Place::Array(receiver) => {
+                let (bytes, shape) = json::encode_elements(receiver.element, value)
+                    .map_err(|why| receiver.refuse(why))?;
+                self.attach(&receiver, Bound::new(Buffer::from_slice(&bytes)?, shape))
+            }
+        }
+    }
+
+    /// The members of an object or a list that are to be set one by one, each with its path.
+    /// That lets a struct be given in part, and with the resources and pointers that are in it.
+    fn split<'v>(
+        &self,
+        signature: &Signature,
+        name: &str,
+        value: &'v Value,
+    ) -> Option<Vec<(String, &'v Value)>> {
+        let has_resources = |opening: char| {
+            let mut names = signature.interface.parameters.iter().map(|parameter| &parameter.name);
+            names
+                .any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with(opening)))
+        };
+        let shape = match self.place(signature, name) {
+            Ok(Place::Value(spot)) => Some(&spot.ty.shape),
+            Ok(Place::Array(_)) => return None,
+            Err(_) => None,
+        };
+        let member = |(key, part)| (format!("{name}.{key}"), part);
+        let item = |(index, part)| (format!("{name}[{index}]"), part);
+        match (value, shape) {
+            (Value::Object(fields), Some(DataShape::Struct(_))) => {
+                Some(fields.iter().map(member).collect())
+            }
+            (Value::Object(fields), _) if has_resources('.') => {
+                Some(fields.iter().map(member).collect())
+            }
+            (Value::Array(items), _) if has_resources('[') => {
+                Some(items.iter().enumerate().map(item).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives a value from its bytes.
+    pub fn set_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        let signature = self.signature.clone();
+        let spot = match self.place(&signature, name)? {
+            Place::Value(spot) => spot,
+            Place::Array(_) => return self.bind(name, &Buffer::from_slice(bytes)?),
+        };
+        let natural = match (spot.kind, self.raw_layout) {
+            (UniformKind::Block | UniformKind::OpenBlock, RawLayout::D3d) => {
+                d3d::unpack(spot.ty, bytes)
+            }
+            _ if bytes.len() as u64 == spot.ty.size => Ok(bytes.to_vec()),
+            _ => Err(format!(
+                "it takes {} bytes in natural layout, not {}",
+                spot.ty.size,
+                bytes.len()
+            )),
+        };
+        let natural = natural.map_err(|why| cannot_bind(name, &spot.ty.name, why))?;
+        self.store(spot.home, spot.offset, &natural);
+        Ok(())
+    }
+
+    /// Sets how raw bytes fill constant buffers from now on.
+    pub fn set_raw_layout(&mut self, layout: RawLayout) {
+        self.raw_layout = layout;
+    }
+
+    /// Binds a buffer, whose bytes are taken as elements in natural layout. Nothing is copied.
+    pub fn bind(&mut self, name: &str, buffer: &Buffer) -> Result<(), Error> {
+        let signature = self.signature.clone();
+        let receiver = self.receiver(&signature, name)?;
+        let shape = vec![receiver.count(buffer.size())?];
+        self.attach(&receiver, Bound::new(buffer.clone(), shape))
+    }
+
+    /// Binds a new buffer of zeros. `shape` is in elements, with the last axis fastest.
+    pub fn zeros(&mut self, name: &str, shape: &[usize]) -> Result<(), Error> {
+        let signature = self.signature.clone();
+        let receiver = self.receiver(&signature, name)?;
+        let size = shape
+            .iter()
+            .fold(receiver.element.size as usize, |size, &axis| size.saturating_mul(axis));
+        let buffer = Buffer::zeroed(size).map_err(|why| receiver.refuse(why))?;
+        self.attach(&receiver, Bound::new(buffer, shape.into()))
+    }
+
+    /// The buffer that is bound to a name.
+    pub fn buffer(&self, name: &str) -> Result<Buffer, Error> {
+        Ok(self.bound(&self.receiver(&self.signature, name)?)?.buffer.clone())
+    }
+
+    /// The shape of what is bound to a name, in elements and with the last axis fastest.
+    /// A single value has no axes.
+    pub fn shape(&self, name: &str) -> Result<Vec<usize>, Error> {
+        self.show(name, |shown| Ok(shown.shape.into()))
+    }
+
+    /// The shape of the first buffer that the kernel may write, if any such is bound.
+    pub fn first_written_shape(&self) -> Option<Vec<usize>> {
+        self.signature.interface.parameters.iter().find_map(|parameter| match parameter.binding {
+            Binding::Buffer { kind: BufferKind::Counter, .. } | Binding::Uniform { .. } => None,
+            Binding::Buffer { slot, writable, .. } => {
+                let bound = self.slots[slot as usize].as_ref();
+                bound
+                    .filter(|_| writable && self.signature.used.contains(&slot))
+                    .map(|bound| bound.shape.clone())
+            }
+        })
+    }
+
+    /// Writes a value as the JSON that [`Arguments::set`] takes.
+    pub fn print(&self, name: &str, out: &mut dyn io::Write) -> Result<io::Result<()>, Error> {
+        self.show(name, |shown| Ok(json::print(shown.element, shown.shape, shown.bytes, out)))
+    }
+
+    pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
+        let slots = self.table(&self.empty);
+        let contents = Table::lock(&slots).snapshot()?;
+        Ok(Checkpoint { slots, contents })
+    }
+
+    /// The uniform block and the slots, with a new buffer in the log's.
+    pub(crate) fn for_launch(
+        &self,
+        signature: &Arc<Signature>,
+    ) -> Result<(&[u8], Vec<Slot>), Error> {
+        if !Arc::ptr_eq(signature, &self.signature) {
+            return Err(Error::Input("these arguments were made for another kernel".into()));
+        }
+        if self.complete.get().is_none() {
+            self.require_complete()?;
+            self.complete.get_or_init(|| ());
+        }
+        Ok((&self.uniforms, self.table(&Buffer::zeroed(0)?)))
+    }
+
+    fn table(&self, log: &Buffer) -> Vec<Slot> {
+        let Signature { interface, written, .. } = &*self.signature;
+        let slot = |(slot, bound): (u32, &Option<Bound>)| match bound {
+            Some(Bound { buffer, .. }) => Slot {
+                buffer: buffer.clone(),
+                written: slot > interface.slots || written.contains(&slot),
+            },
+            None if slot == interface.slots => Slot { buffer: log.clone(), written: true },
+            None => Slot { buffer: self.empty.clone(), written: false },
+        };
+        (0..).zip(&self.slots).map(slot).collect()
+    }
+
+    fn store(&mut self, home: Home, offset: usize, bytes: &[u8]) {
+        let range = offset..offset + bytes.len();
+        match home {
+            Home::Uniforms => {
+                self.uniforms[range.clone()].copy_from_slice(bytes);
+                self.given[range].fill(true);
+            }
+            Home::Slot(slot) => {
+                self.slot_buffer(slot).write(|all| all[range].copy_from_slice(bytes))
+            }
+        }
+    }
+
+    fn slot_buffer(&self, slot: usize) -> &Buffer {
+        self.slots[slot].as_ref().map_or(&self.empty, |bound| &bound.buffer)
+    }
+
+    fn attach(&mut self, receiver: &Receiver, bound: Bound) -> Result<(), Error> {
+        if let BufferKind::Array { rank, sizes } = receiver.kind {
+            if bound.shape.len() != usize::from(rank) {
+                return Err(
+                    receiver.refuse(format!("it has {rank} axes, not {}", bound.shape.len()))
+                );
+            }
+            self.store(Home::Uniforms, sizes as usize, bytemuck::cast_slice(&bound.shape));
+        }
+        let slot = receiver.slot.unwrap_or(self.slots.len());
+        self.slots.resize(self.slots.len().max(slot + 1), None);
+        self.slots[slot] = Some(bound);
+        if let Some((home, offset)) = receiver.pointer {
+            self.pointers.insert((home, offset), slot);
+            self.store(home, offset, &pointer_bits(slot as u32).to_le_bytes());
+        }
+        Ok(())
+    }
+
+    fn bound(&self, receiver: &Receiver) -> Result<&Bound, Error> {
+        let bound = receiver.slot.and_then(|slot| self.slots[slot].as_ref());
+        bound.ok_or_else(|| Error::Unbound(vec![receiver.unbound()]))
+    }
+
+    /// Lends what a name holds to `show`.
+    fn show<R>(
+        &self,
+        name: &str,
+        show: impl FnOnce(Shown) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        match self.place(&self.signature, name)? {
+            Place::Array(receiver) => {
+                let Bound { buffer, shape, header, texels } = self.bound(&receiver)?;
+                let (element, header, texels) = (receiver.element, header.as_ref(), *texels);
+                buffer.read(|bytes| show(Shown { element, shape, bytes, header, texels }))
+            }
+            Place::Value(Spot { home, offset, ty, .. }) => {
+                let show = |all: &[u8]| {
+                    let bytes = &all[offset..][..ty.size as usize];
+                    show(Shown { element: ty, shape: &[], bytes, header: None, texels: None })
+                };
+                match home {
+                    Home::Uniforms => show(&self.uniforms),
+                    Home::Slot(slot) => self.slot_buffer(slot).read(show),
+                }
+            }
+        }
+    }
+}
+
+/// A buffer or a single value, on its way out. The fields are as in [`Bound`].
+struct Shown<'a> {
+    element: &'a DataType,
+    shape: &'a [usize],
+    bytes: &'a [u8],
+    header: Option<&'a Header>,
+    texels: Option<TexelFormat>,
+}

@@ -1,0 +1,196 @@
+//! Binds parameters to files, and writes them out again.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use raddle_formats::{
+    Array, Dtype, Encoding, FileKind, Header, Reader, Recode, Scalar, Staged, TexelFormat,
+};
+use raddle_ir::interface::{BufferKind, DataType};
+use raddle_runtime::Memory;
+
+use super::place::{Place, Receiver};
+use super::{Arguments, Bound, Shown, array, cannot_bind};
+use crate::buffer::Origin;
+use crate::{Buffer, Error};
+
+/// A smaller file is copied, where a way back to its contents is needed, and not read again.
+const REREAD_BYTES: usize = 1 << 20;
+
+impl Arguments {
+    /// Binds the contents of a `.npy`, `.png`, `.jpg` or `.exr` file, or the raw bytes of a `.bin`.
+    pub fn load(&mut self, name: &str, path: &Path) -> Result<(), Error> {
+        let signature = self.signature.clone();
+        let (place, reader) = (self.place(&signature, name)?, Reader::open(path)?);
+        match place {
+            Place::Array(receiver) => {
+                let bound = load_elements(&receiver, path, reader)?;
+                self.attach(&receiver, bound)
+            }
+            Place::Value(_) if reader.kind() == FileKind::Raw => {
+                read_buffer(path, reader, None)?.read(|bytes| self.set_bytes(name, bytes))
+            }
+            Place::Value(spot) => {
+                let refuse = |why| cannot_bind(name, &spot.ty.name, why);
+                let (shape, recode) = array::fit(spot.ty, reader.header()).map_err(refuse)?;
+                if shape.iter().any(|&axis| axis != 1) {
+                    return Err(refuse(format!(
+                        "it is one value, but the array is {}",
+                        reader.header()
+                    )));
+                }
+                read_buffer(path, reader, recode)?
+                    .read(|bytes| self.store(spot.home, spot.offset, bytes));
+                Ok(())
+            }
+        }
+    }
+
+    /// Writes a value to a file, in the format of its ending. Commit the result to put it in place.
+    pub fn stage(&self, name: &str, path: &Path) -> Result<Staged, Error> {
+        self.show(name, |shown| Ok(Staged::array(path, &shown.for_file(name, path)?)?))
+    }
+
+    /// Fails if [`Arguments::stage`] is sure to, so that no launch is wasted.
+    pub fn probe(&self, name: &str, path: &Path) -> Result<(), Error> {
+        self.show(name, |shown| shown.for_file(name, path).map(drop))?;
+        Ok(Staged::probe(path)?)
+    }
+}
+
+fn load_elements(receiver: &Receiver, path: &Path, reader: Reader) -> Result<Bound, Error> {
+    let (header, mut texels) = (reader.header().clone(), None);
+    let (shape, recode) = match reader.kind() {
+        FileKind::Raw => (vec![receiver.count(header.size())?], None),
+        _ if receiver.kind == BufferKind::ByteAddress => {
+            (vec![receiver.count(header.size())?], None)
+        }
+        FileKind::Npy => {
+            array::fit(receiver.element, &header).map_err(|why| receiver.refuse(why))?
+        }
+        FileKind::Png | FileKind::Jpeg | FileKind::Exr => {
+            let format = pixel_format(receiver.element, header.shape[2])
+                .map_err(|why| receiver.refuse(why))?;
+            texels = Some(format);
+            (header.shape[..2].into(), file_format(&header, format).recode_image(format))
+        }
+    };
+    let header = (reader.kind() == FileKind::Npy && recode.is_none()).then_some(header);
+    Ok(Bound { buffer: read_buffer(path, reader, recode)?, shape, header, texels })
+}
+
+/// Reads straight into the buffer's own memory.
+pub(super) fn read_buffer(
+    path: &Path,
+    reader: Reader,
+    recode: Option<Recode>,
+) -> Result<Buffer, Error> {
+    let header = reader.header().clone();
+    let size = recode.as_ref().map_or(header.size(), |recode| recode.size_after(header.size()));
+    let read = move |reader: Reader, bytes: &mut [u8]| match &recode {
+        Some(recode) => recode.fill(bytes, |bytes| reader.read_into(bytes)),
+        None => reader.read_into(bytes),
+    };
+    let stamp =
+        |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file)?.modified().ok();
+    let (path, first_stamp, mut memory) = (path.to_owned(), stamp(path), Memory::zeroed(size)?);
+    read(reader, &mut memory)?;
+    let origin: Origin = Arc::new(move |bytes| match Reader::open(&path)? {
+        reader if (reader.header(), stamp(&path)) == (&header, first_stamp) => {
+            Ok(read(reader, bytes)?)
+        }
+        _ => Err(Error::Input(format!("`{}` changed while it was in use", path.display()))),
+    });
+    Ok(Buffer::new(memory, (first_stamp.is_some() && size >= REREAD_BYTES).then_some(origin)))
+}
+
+/// What an element is as a pixel. One 32-bit integer holds a colour as four bytes, red first.
+fn pixel_format(element: &DataType, image_channels: usize) -> Result<TexelFormat, String> {
+    let header = array::stored(element);
+    match header.runs()[..] {
+        [run] if run.count <= 4 && run.bytes().len() == header.size() => {
+            Ok(match (run.scalar, run.count) {
+                (Scalar::U32 | Scalar::I32, 1) if image_channels > 2 => {
+                    TexelFormat::plain(Encoding::Unorm, 4, 1)
+                }
+                _ => TexelFormat::of(run.scalar, run.count),
+            })
+        }
+        _ => Err(format!(
+            "a pixel is one to four numbers of one type, and `{}` is not",
+            element.name
+        )),
+    }
+}
+
+/// The format of a file's pixels. Its integers run from 0 to 1, unless `other` holds integers too.
+pub(super) fn file_format(header: &Header, other: TexelFormat) -> TexelFormat {
+    let channels = header.shape.last().copied().unwrap_or(1);
+    let scalar = if let Dtype::Scalar(scalar) = header.dtype { scalar } else { Scalar::U8 };
+    let format = TexelFormat::of(scalar, channels);
+    let encoding = match format.encoding {
+        _ if other.is_integer() => format.encoding,
+        Encoding::Uint if other.encoding == Encoding::Srgb => Encoding::Srgb,
+        Encoding::Uint => Encoding::Unorm,
+        Encoding::Sint => Encoding::Snorm,
+        encoding => encoding,
+    };
+    TexelFormat { encoding, ..format }
+}
+
+impl Shown<'_> {
+    fn for_file(&self, name: &str, path: &Path) -> Result<Array<'_>, Error> {
+        let refuse =
+            |why| Error::Input(format!("cannot write `{name}` to `{}`: {why}", path.display()));
+        let (header, recode) = match FileKind::of(path)? {
+            FileKind::Raw => (Header::new(Scalar::U8, [self.bytes.len()]), None),
+            FileKind::Npy => self.as_array(),
+            FileKind::Jpeg => {
+                return Err(refuse("JPEG is only read; write a .png or an .exr".into()));
+            }
+            kind @ (FileKind::Png | FileKind::Exr) => self.as_image(kind).map_err(refuse)?,
+        };
+        Ok(Array { header, bytes: self.bytes, recode })
+    }
+
+    fn as_array(&self) -> (Header, Option<Recode>) {
+        let whole_elements = self.shape.iter().product::<usize>() * self.element.size as usize;
+        match self.header {
+            Some(header) => (header.clone(), None),
+            // Only a byte-address buffer can end within an element.
+            None if whole_elements != self.bytes.len() => {
+                (Header::new(Scalar::U8, [self.bytes.len()]), None)
+            }
+            None => array::shown(self.element, self.shape),
+        }
+    }
+
+    fn as_image(&self, kind: FileKind) -> Result<(Header, Option<Recode>), String> {
+        let (height, width, format) = match (self.shape, array::stored(self.element)) {
+            (&[height, width], _) => {
+                (height, width, self.texels.map_or_else(|| pixel_format(self.element, 4), Ok)?)
+            }
+            (
+                &[height, width, channels @ 1..=4],
+                Header { dtype: Dtype::Scalar(scalar), shape },
+            ) if shape.is_empty() => (height, width, TexelFormat::of(scalar, channels)),
+            _ => {
+                let shape = Header::new(Scalar::U8, self.shape).shape_text();
+                return Err(format!(
+                    "an image needs a height and a width, and its shape is {shape}"
+                ));
+            }
+        };
+        let has_deep_integers =
+            format.encoding != Encoding::Float && format.size() == 2 * format.channels();
+        let scalar = match kind {
+            FileKind::Exr => Scalar::F32,
+            _ if has_deep_integers => Scalar::U16,
+            _ => Scalar::U8,
+        };
+        let header = Header::new(scalar, [height, width, format.channels()]);
+        let recode = format.recode(file_format(&header, format));
+        Ok((header, recode))
+    }
+}

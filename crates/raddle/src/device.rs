@@ -1,0 +1,129 @@
+//! Where kernels run, and the two traits that each kind of device implements.
+
+mod check;
+mod cpu;
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::Duration;
+
+use raddle_ir::{DeviceKind, Diagnostic, Sources};
+use raddle_llvm::Cpu;
+use raddle_passes::Target;
+
+use crate::Error;
+use crate::table::Table;
+
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) backend: Arc<dyn Backend>,
+    pub(crate) allowed: Arc<[Fault]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DeviceOptions {
+    /// The threads of `cpu`. By default there is one for each core.
+    pub workers: Option<NonZero<usize>>,
+    /// The processor that `cpu` compiles for and `check` imitates. By default it is this one.
+    pub cpu: Option<Cpu>,
+    /// What is not to be reported.
+    pub allowed: Vec<Fault>,
+}
+
+/// A kind of fault that a launch can report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// What only the `check` device finds.
+    Finding(raddle_interp::Kind),
+    Assert,
+    Alignment,
+}
+
+impl Fault {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let findings = raddle_interp::Kind::ALL.iter().map(|&kind| Self::Finding(kind));
+        findings.chain([Self::Assert, Self::Alignment])
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Finding(kind) => kind.word(),
+            Self::Assert => "assert",
+            Self::Alignment => "alignment",
+        }
+    }
+}
+
+impl Device {
+    /// Every core of this computer.
+    pub fn cpu() -> Result<Self, Error> {
+        Self::open(DeviceKind::Cpu, &DeviceOptions::default())
+    }
+
+    pub fn open(kind: DeviceKind, options: &DeviceOptions) -> Result<Self, Error> {
+        let cpu = || options.cpu.map_or_else(Cpu::host, Ok);
+        let backend: Arc<dyn Backend> = match kind {
+            DeviceKind::Cpu => Arc::new(cpu::Processor::new(cpu()?, options.workers)),
+            DeviceKind::Check => Arc::new(check::Checker::new(cpu()?, &options.allowed)),
+            DeviceKind::Cuda | DeviceKind::Wgpu => {
+                return Err(Error::Device(format!("this build of Raddle has no {kind} device")));
+            }
+        };
+        Ok(Self { backend, allowed: options.allowed.as_slice().into() })
+    }
+
+    /// A line about what the device is, or else why it cannot compile kernels.
+    pub fn describe(&self) -> Result<String, Error> {
+        self.backend.describe()
+    }
+}
+
+pub(crate) trait Backend: Send + Sync {
+    /// What the passes must know of the device.
+    fn target(&self) -> Target;
+
+    /// Whatever else its code depends on. `None` if that code is not worth caching.
+    fn cache_key(&self) -> Option<String>;
+
+    fn describe(&self) -> Result<String, Error>;
+
+    /// Loads any library that `compile` needs. That does not count as time spent compiling.
+    fn load_compiler(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Takes a module that has been through the pipeline for `target`.
+    fn compile(
+        &self,
+        module: raddle_ir::Module,
+        target: &Target,
+    ) -> Result<Box<dyn Executable>, Error>;
+
+    /// The reverse of [`Executable::save`].
+    fn reload(&self, _saved: &[u8]) -> Option<Box<dyn Executable>> {
+        None
+    }
+}
+
+pub(crate) trait Executable: Send + Sync {
+    /// For the compile cache.
+    fn save(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Returns when the launch has finished and the table's buffers hold its results.
+    fn launch(&self, launch: &Launch, table: &mut Table) -> Result<Outcome, Error>;
+}
+
+/// A launch whose threads all have 32-bit ids.
+pub(crate) struct Launch<'a> {
+    pub groups: [u32; 3],
+    pub uniforms: &'a [u8],
+    pub sources: &'a Sources,
+}
+
+pub(crate) struct Outcome {
+    /// Without any copying to and from the device.
+    pub elapsed: Duration,
+    pub findings: Vec<Diagnostic>,
+}

@@ -1,0 +1,118 @@
+//! The `cpu` device: machine code from LLVM, on the runtime's workers.
+
+#![allow(unsafe_code)]
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::Instant;
+
+use raddle_ir::DeviceKind;
+use raddle_ir::imp::Tiling;
+use raddle_llvm::{Cpu, Llvm};
+use raddle_passes::Target;
+use raddle_runtime::cpu::{self, Code, Order, Workers};
+use serde::{Deserialize, Serialize};
+
+use super::{Backend, Executable, Launch, Outcome};
+use crate::Error;
+use crate::table::Table;
+
+pub(super) struct Processor {
+    cpu: Cpu,
+    workers: Arc<Workers>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Compiled {
+    object: Vec<u8>,
+    group_size: [u32; 3],
+    tiling: Tiling,
+    scratch_bytes: usize,
+}
+
+struct Loaded {
+    compiled: Compiled,
+    code: Code,
+    workers: Arc<Workers>,
+}
+
+impl Processor {
+    pub fn new(cpu: Cpu, workers: Option<NonZero<usize>>) -> Self {
+        Self { cpu, workers: Arc::new(Workers::new(workers)) }
+    }
+
+    fn load(&self, compiled: Compiled) -> Result<Box<dyn Executable>, Error> {
+        if !self.cpu.runs_here() {
+            let name = self.cpu.name();
+            return Err(Error::Device(format!("this machine cannot run code for `{name}`")));
+        }
+        let code = Code::load(&compiled.object)?;
+        Ok(Box::new(Loaded { compiled, code, workers: self.workers.clone() }))
+    }
+}
+
+impl Backend for Processor {
+    fn target(&self) -> Target {
+        Target { isa: self.cpu.isa(), ..Target::new(DeviceKind::Cpu) }
+    }
+
+    fn cache_key(&self) -> Option<String> {
+        Some(self.cpu.name().into())
+    }
+
+    fn describe(&self) -> Result<String, Error> {
+        let (name, workers, llvm) = (self.cpu.name(), self.workers.count(), Llvm::load()?);
+        Ok(format!(
+            "{name}, {workers} workers, LLVM {} from {}",
+            llvm.version(),
+            llvm.path().display()
+        ))
+    }
+
+    fn load_compiler(&self) -> Result<(), Error> {
+        Ok(Llvm::load().map(drop)?)
+    }
+
+    fn compile(&self, module: raddle_ir::Module, _: &Target) -> Result<Box<dyn Executable>, Error> {
+        let kernel = module.kernel;
+        let code = raddle_llvm::emit_cpu(&raddle_passes::flatten(module), &self.cpu);
+        self.load(Compiled {
+            object: Llvm::load()?.object(&code.text, &self.cpu)?,
+            group_size: kernel.group_size,
+            tiling: kernel.tiling.expect("the pipeline tiles every CPU kernel"),
+            scratch_bytes: code.scratch_bytes as usize,
+        })
+    }
+
+    fn reload(&self, saved: &[u8]) -> Option<Box<dyn Executable>> {
+        self.load(postcard::from_bytes(saved).ok()?).ok()
+    }
+}
+
+impl Executable for Loaded {
+    fn save(&self) -> Option<Vec<u8>> {
+        postcard::to_allocvec(&self.compiled).ok()
+    }
+
+    fn launch(&self, launch: &Launch, table: &mut Table) -> Result<Outcome, Error> {
+        let start = Instant::now();
+        let Compiled { group_size, tiling, scratch_bytes, .. } = self.compiled;
+        let (buffers, [x, y, z]) = (table.addresses(), launch.groups);
+        let tiles =
+            |axis: usize| (launch.groups[axis] * group_size[axis]).div_ceil(tiling.tile[axis]);
+        let launch = cpu::Launch {
+            entry: self.code.entry(),
+            uniforms: launch.uniforms.as_ptr(),
+            buffers: buffers.as_ptr(),
+            sizes: [x, y, z, buffers.len() as u32],
+            tiles: [0, 1, 2].map(tiles),
+            scratch_bytes,
+            tile_cost: tiling.cost,
+            order: if tiling.in_order { Order::Increasing } else { Order::Any },
+        };
+        // SAFETY: the compiler made this code for the uniform block and the slots that are passed,
+        // and it checks every access against the sizes in the table. The table stays borrowed.
+        unsafe { self.workers.run(launch) }?;
+        Ok(Outcome { elapsed: start.elapsed(), findings: Vec::new() })
+    }
+}

@@ -1,0 +1,190 @@
+//! Shows a module without running it: its parameters, its code, and how that code is vectorised.
+
+use std::ops::ControlFlow;
+
+use raddle_ir::DeviceKind;
+use raddle_ir::interface::{Binding, DataShape, DataType, Parameter, UniformKind};
+use raddle_llvm::{Cpu, Llvm};
+use raddle_passes::Target;
+use serde::Serialize;
+
+use crate::error::suggest;
+use crate::module::{failure, on_large_stack};
+use crate::{Error, Module};
+
+/// What `after` names to see the IR before any pass.
+const FRONT_END: &str = "front-end";
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reflection {
+    pub entries: Vec<ReflectedEntry>,
+    pub parameters: Vec<ReflectedParameter>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ReflectedEntry {
+    pub name: String,
+    /// `None` if it depends on generic arguments that were not given.
+    pub numthreads: Option<[u32; 3]>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ReflectedParameter {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// The bytes of the value, or of one element.
+    pub size: u64,
+}
+
+/// A form in which code can be shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form<'a> {
+    /// Raddle's IR, after the last pass or a named one.
+    Ir {
+        after: Option<&'a str>,
+    },
+    /// The control-flow graph, for Graphviz.
+    Cfg,
+    Llvm,
+    Assembly,
+}
+
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    /// How the launch is cut into gangs.
+    pub summary: String,
+    /// Those that there is something to say about, in order.
+    pub lines: Vec<ExplainedLine>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExplainedLine {
+    pub file: String,
+    pub number: usize,
+    pub text: String,
+    /// Each with the column, in characters from 1, of what it is about.
+    pub facts: Vec<(usize, String)>,
+}
+
+impl Module {
+    /// The entry points, the global parameters, and those of the named or the only entry point.
+    pub fn reflect(&self, entry: Option<&str>) -> Result<Reflection, Error> {
+        on_large_stack(|| {
+            let mut program = self.checked()?;
+            let entries = program.entry_points().into_iter();
+            let entries: Vec<_> = entries
+                .map(|e| ReflectedEntry { name: e.name, numthreads: e.numthreads })
+                .collect();
+            let only = match &entries[..] {
+                [only] if only.numthreads.is_some() => Some(only.name.as_str()),
+                _ => None,
+            };
+            let interface =
+                program.interface(entry.or(only)).map_err(|errors| failure(&program, errors))?;
+            let parameters = interface.parameters.iter().flat_map(reflect_parameter).collect();
+            Ok(Reflection { entries, parameters })
+        })
+    }
+
+    /// The code of an entry point, for separate buffers of under 2 GiB.
+    pub fn emit(
+        &self,
+        entry: Option<&str>,
+        device: DeviceKind,
+        cpu: Cpu,
+        form: Form,
+    ) -> Result<String, Error> {
+        let target = self.target(Target { isa: cpu.isa(), ..Target::new(device) })?;
+        if device != DeviceKind::Cpu && !matches!(form, Form::Ir { .. }) {
+            return Err(Error::Input(format!(
+                "that form of code is not made for the {device} device"
+            )));
+        }
+        on_large_stack(|| {
+            let after = if let Form::Ir { after } = form { after } else { None };
+            let module = self.lowered_until(entry, &target, after)?;
+            let llvm_text =
+                |module| raddle_llvm::emit_cpu(&raddle_passes::flatten(module), &cpu).text;
+            Ok(match form {
+                Form::Ir { .. } => module.to_string(),
+                Form::Cfg => raddle_passes::flatten(module).graphviz(),
+                Form::Llvm => llvm_text(module),
+                Form::Assembly => Llvm::load()?.assembly(&llvm_text(module), &cpu)?,
+            })
+        })
+    }
+
+    /// Runs the pipeline to its end, or until the last pass that has the name `after`.
+    fn lowered_until(
+        &self,
+        entry: Option<&str>,
+        target: &Target,
+        after: Option<&str>,
+    ) -> Result<raddle_ir::Module, Error> {
+        let names = [vec![FRONT_END], raddle_passes::pass_names(target)].concat();
+        let mut left = match after {
+            None => usize::MAX,
+            Some(after) => names.iter().rposition(|&name| name == after).ok_or_else(|| {
+                Error::Input(format!(
+                    "no pass is named `{after}`; {}",
+                    suggest(after, names.clone())
+                ))
+            })?,
+        };
+        let (mut module, signature) = self.lower(entry)?;
+        if left > 0 {
+            let mut watch = |_: &str, _, _: &raddle_ir::Module| {
+                left -= 1;
+                if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            };
+            raddle_passes::lower_watched(&mut module, target, &mut watch)
+                .map_err(|e| signature.reject(e))?;
+        }
+        Ok(module)
+    }
+
+    /// What is uniform, contiguous, gathered or masked on each line, when it runs on a CPU.
+    pub fn explain(&self, entry: Option<&str>, cpu: Cpu) -> Result<Explanation, Error> {
+        let target = self.target(Target { isa: cpu.isa(), ..Target::new(DeviceKind::Cpu) })?;
+        on_large_stack(|| {
+            let (module, signature) = self.lower(entry)?;
+            let explanation =
+                raddle_passes::explain(module, &target).map_err(|e| signature.reject(e))?;
+            let (sources, mut lines) = (&signature.sources, Vec::<ExplainedLine>::new());
+            for fact in explanation.facts {
+                let Some((file, at)) = sources.file(fact.span).zip(sources.locate(fact.span))
+                else {
+                    continue;
+                };
+                let line = match lines.last_mut() {
+                    Some(last) if (&*last.file, last.number) == (at.file, at.line) => last,
+                    _ => lines.push_mut(ExplainedLine {
+                        file: at.file.into(),
+                        number: at.line,
+                        text: file.text.lines().nth(at.line - 1).unwrap_or_default().into(),
+                        facts: Vec::new(),
+                    }),
+                };
+                line.facts.push((at.column, fact.text));
+            }
+            Ok(Explanation { summary: explanation.summary, lines })
+        })
+    }
+}
+
+/// The parameter, and then any fields that can be named without it.
+fn reflect_parameter(parameter: &Parameter) -> Vec<ReflectedParameter> {
+    let reflected = |name: &str, type_name: &str, ty: &DataType| {
+        let size = if let DataShape::Pointer(element) = &ty.shape { element.size } else { ty.size };
+        ReflectedParameter { name: name.into(), type_name: type_name.into(), size }
+    };
+    let (Binding::Uniform { ty, .. } | Binding::Buffer { element: ty, .. }) = &parameter.binding;
+    let mut all = vec![reflected(&parameter.name, &parameter.type_name, ty)];
+    if let Binding::Uniform { kind: UniformKind::OpenBlock, .. } = parameter.binding
+        && let DataShape::Struct(fields) = &ty.shape
+    {
+        all.extend(fields.iter().map(|field| reflected(&field.name, &field.ty.name, &field.ty)));
+    }
+    all
+}

@@ -1,0 +1,275 @@
+//! An entry point on a device: its variants, each compiled when a launch first needs it.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use raddle_ir::{Message, MessageKind, Storage};
+use raddle_passes::Target;
+use raddle_runtime::Memory;
+use serde::{Deserialize, Serialize};
+
+use crate::cache::Entry;
+use crate::device::{Executable, Launch, Outcome};
+use crate::files::Fingerprint;
+use crate::log::{self, Heard};
+use crate::module::on_large_stack;
+use crate::signature::Signature;
+use crate::table::{Slot, Table, has_aliases};
+use crate::{Arguments, Device, Diagnostics, Error, Module};
+
+/// From this size on, a buffer's offsets do not all fit 31 bits once an access's width is added.
+const WIDE_BYTES: usize = (2 << 30) - (64 << 10);
+
+/// The size of a launch, on the axes x, y and z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Groups([u64; 3]),
+    /// Enough whole groups to cover these threads.
+    Threads([u64; 3]),
+}
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// What the threads printed, in the order of their ids.
+    pub printed: String,
+    /// From the start of the launch to its end, without compiling or copying.
+    pub elapsed: Duration,
+}
+
+pub struct Kernel {
+    module: Module,
+    entry: Option<String>,
+    device: Device,
+    target: Target,
+    signature: Arc<Signature>,
+    cached: Option<Entry>,
+    state: Mutex<State>,
+    /// The size that the log has grown to.
+    log_words: AtomicUsize,
+}
+
+struct State {
+    /// The front end's work. A kernel from the cache has none until it needs a new variant.
+    lowered: Option<raddle_ir::Module>,
+    saved: BTreeMap<Variant, Saved>,
+    loaded: BTreeMap<Variant, Arc<Compiled>>,
+    compile_time: Duration,
+}
+
+/// What code is compiled for that only the arguments tell.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Variant {
+    wide_indices: bool,
+    aliasing: bool,
+}
+
+struct Compiled {
+    executable: Box<dyn Executable>,
+    /// What its threads can send. Empty if it has no log.
+    messages: Vec<Message>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Saved {
+    code: Vec<u8>,
+    messages: Vec<Message>,
+}
+
+/// What the compile cache holds of a kernel.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    files: Vec<Fingerprint>,
+    signature: Arc<Signature>,
+    variants: BTreeMap<Variant, Saved>,
+}
+
+/// What these locks guard is whole at every step, so a panic elsewhere does not spoil it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Kernel {
+    pub(crate) fn new(
+        module: &Module,
+        entry: Option<&str>,
+        device: &Device,
+    ) -> Result<Self, Error> {
+        let start = Instant::now();
+        let target = module.target(device.backend.target())?;
+        let cached = module.options.cache.as_ref().and_then(|cache| {
+            let source = (module.files.fingerprint(&module.path), module.front_end_options());
+            cache.entry(&(source, entry, &target, device.backend.cache_key()?))
+        });
+        let is_current = |file: &Fingerprint| module.files.fingerprint(&file.0) == *file;
+        let record = cached.as_ref().and_then(Entry::read::<Record>);
+        let (lowered, signature, saved, compile_time) = match record {
+            Some(Record { files, signature, variants }) if files.iter().all(is_current) => {
+                (None, signature, variants, start.elapsed())
+            }
+            _ => thread::scope(|scope| {
+                // A failure to load shows again when the library is needed.
+                let _ =
+                    thread::Builder::new().spawn_scoped(scope, || device.backend.load_compiler());
+                let (lowered, signature) = on_large_stack(|| module.lower(entry))?;
+                Ok::<_, Error>((
+                    Some(lowered),
+                    Arc::new(signature),
+                    BTreeMap::new(),
+                    start.elapsed(),
+                ))
+            })?,
+        };
+        Ok(Self {
+            module: module.clone(),
+            entry: entry.map(Into::into),
+            device: device.clone(),
+            target,
+            signature,
+            cached,
+            state: Mutex::new(State { lowered, saved, loaded: BTreeMap::new(), compile_time }),
+            log_words: AtomicUsize::new(log::FIRST_WORDS),
+        })
+    }
+
+    /// The threads of a group, on each axis.
+    pub fn group_size(&self) -> [u32; 3] {
+        self.signature.group_size
+    }
+
+    pub fn warnings(&self) -> Diagnostics {
+        self.signature.warnings()
+    }
+
+    /// The time spent so far between source and launchable code, without that of loading LLVM.
+    pub fn compile_time(&self) -> Duration {
+        lock(&self.state).compile_time
+    }
+
+    /// Arguments in which only the parameters with defaults have values.
+    pub fn arguments(&self) -> Result<Arguments, Error> {
+        Arguments::new(self.signature.clone())
+    }
+
+    /// Runs the kernel to its end.
+    pub fn launch(&self, arguments: &Arguments, extent: Extent) -> Result<Report, Error> {
+        let (uniforms, slots) = arguments.for_launch(&self.signature)?;
+        let launch =
+            Launch { groups: self.groups(extent)?, uniforms, sources: &self.signature.sources };
+        let compiled = self.compiled(Variant {
+            wide_indices: slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES),
+            aliasing: has_aliases(&slots),
+        })?;
+        let (Outcome { elapsed, mut findings }, Heard { printed, faults }) =
+            self.run(&compiled, &launch, &slots)?;
+        findings.extend(faults);
+        match findings.is_empty() {
+            true => Ok(Report { printed, elapsed }),
+            false => Err(Error::Faulted { faults: self.signature.locate(findings), printed }),
+        }
+    }
+
+    fn groups(&self, extent: Extent) -> Result<[u32; 3], Error> {
+        let mut groups = [0; 3];
+        for (axis, size) in self.group_size().map(u64::from).into_iter().enumerate() {
+            let count = match extent {
+                Extent::Groups(groups) => groups[axis],
+                Extent::Threads(threads) => threads[axis].div_ceil(size),
+            };
+            if count.saturating_mul(size) > u32::MAX.into() {
+                return Err(Error::Input(format!(
+                    "the launch is too large: {count} groups of {size} threads along {} have ids \
+                     of more than 32 bits; spread them over the other axes",
+                    ["x", "y", "z"][axis]
+                )));
+            }
+            groups[axis] = count as u32;
+        }
+        Ok(groups)
+    }
+
+    /// Launches, and again from the same inputs for as long as the log is too small for the text.
+    fn run(
+        &self,
+        compiled: &Compiled,
+        launch: &Launch,
+        slots: &[Slot],
+    ) -> Result<(Outcome, Heard), Error> {
+        let Compiled { executable, messages } = compiled;
+        let (mut table, log_slot) = (Table::lock(slots), self.signature.interface.slots as usize);
+        if messages.is_empty() {
+            return Ok((executable.launch(launch, &mut table)?, Heard::default()));
+        }
+        // The first failed asserts tell enough, so asserts alone are not worth keeping the inputs.
+        let prints = messages.iter().any(|message| message.kind == MessageKind::Print);
+        let inputs = prints.then(|| table.snapshot()).transpose()?;
+        loop {
+            let words = self.log_words.load(Ordering::Relaxed);
+            table.replace(log_slot, Memory::zeroed(4 * words)?);
+            let outcome = executable.launch(launch, &mut table)?;
+            let log: &[u32] = bytemuck::cast_slice(table.bytes(log_slot));
+            let (Some(inputs), Some(words)) = (&inputs, log::size_wanted(log)) else {
+                return Ok((outcome, Heard::from_log(log, messages, &self.device.allowed)));
+            };
+            self.log_words.fetch_max(words?, Ordering::Relaxed);
+            table.replace(log_slot, Memory::zeroed(0)?);
+            table.restore(inputs)?;
+        }
+    }
+
+    fn compiled(&self, variant: Variant) -> Result<Arc<Compiled>, Error> {
+        let state = &mut *lock(&self.state);
+        if let Some(compiled) = state.loaded.get(&variant) {
+            return Ok(compiled.clone());
+        }
+        let mut start = Instant::now();
+        let reloaded = state.saved.get(&variant).and_then(|Saved { code, messages }| {
+            Some(Compiled {
+                executable: self.device.backend.reload(code)?,
+                messages: messages.clone(),
+            })
+        });
+        let compiled = match reloaded {
+            Some(compiled) => compiled,
+            None => {
+                self.device.backend.load_compiler()?;
+                start = Instant::now();
+                let compiled = on_large_stack(|| self.compile(&mut state.lowered, &variant))?;
+                self.save(&mut state.saved, &variant, &compiled);
+                compiled
+            }
+        };
+        state.compile_time += start.elapsed();
+        Ok(state.loaded.entry(variant).or_insert(Arc::new(compiled)).clone())
+    }
+
+    fn compile(
+        &self,
+        lowered: &mut Option<raddle_ir::Module>,
+        variant: &Variant,
+    ) -> Result<Compiled, Error> {
+        let mut module = match lowered {
+            Some(module) => module.clone(),
+            None => lowered.insert(self.module.lower(self.entry.as_deref())?.0).clone(),
+        };
+        let &Variant { wide_indices, aliasing } = variant;
+        let target = Target { wide_indices, aliasing, ..self.target.clone() };
+        raddle_passes::lower(&mut module, &target).map_err(|error| self.signature.reject(error))?;
+        let is_log = |storage: &Storage| matches!(*storage, Storage::Buffer { slot, .. } if slot == module.log_slot);
+        let has_log = module.globals.values().any(|global| is_log(&global.storage));
+        let messages = module.messages.values().filter(|_| has_log).cloned().collect();
+        Ok(Compiled { executable: self.device.backend.compile(module, &target)?, messages })
+    }
+
+    fn save(&self, saved: &mut BTreeMap<Variant, Saved>, variant: &Variant, compiled: &Compiled) {
+        if let Some(entry) = &self.cached
+            && let Some(code) = compiled.executable.save()
+        {
+            saved.insert(variant.clone(), Saved { code, messages: compiled.messages.clone() });
+            let (files, signature) = (self.module.files.fingerprints(), self.signature.clone());
+            entry.write(&Record { files, signature, variants: saved.clone() });
+        }
+    }
+}

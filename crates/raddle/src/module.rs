@@ -1,0 +1,178 @@
+//! A source file with its options, and the way from there to the IR.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+use crate::front_end::{Conformance, Files, Language, Program};
+use raddle_ir::interface::MatrixOrder;
+use raddle_ir::{Diagnostic, Severity, Span};
+use raddle_passes::Target;
+
+use crate::error::list;
+use crate::files::SourceFiles;
+use crate::signature::Signature;
+use crate::{Cache, Device, Diagnostics, Error, Kernel};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Preprocessor definitions, as names and values.
+    pub defines: Vec<(String, String)>,
+    /// Where `#include` and `import` look, after the folder of the file that they are in.
+    pub include_paths: Vec<PathBuf>,
+    /// By default, row-major for Slang and column-major for HLSL.
+    pub matrix_order: Option<MatrixOrder>,
+    /// Types that are to be available for dynamic dispatch.
+    pub conformances: Vec<Conformance>,
+    /// The entry point's generic arguments.
+    pub specializations: Vec<String>,
+    /// Lets floats be rewritten as if they were real numbers.
+    pub fast_math: bool,
+    /// Leaves out `assert` and alignment checks.
+    pub no_asserts: bool,
+    /// Lanes to a gang on `cpu`, in place of the compiler's choice: a power of two up to 256.
+    pub gang: Option<u32>,
+    /// Where compiled kernels are kept for later processes.
+    pub cache: Option<Cache>,
+}
+
+/// A source file and all that it includes. Nothing is compiled until it is asked for.
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) path: Arc<Path>,
+    pub(crate) options: Arc<Options>,
+    pub(crate) files: Arc<SourceFiles>,
+}
+
+impl Module {
+    /// Reads a file. It is HLSL if its name ends in `.hlsl`, `.hlsli`, `.comp` or `.compute`.
+    pub fn load(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
+        let module = Self::new(path.as_ref(), options);
+        match module.files.read(&module.path) {
+            Ok(_) => Ok(module),
+            Err(cause) => {
+                Err(raddle_formats::Error::Read { path: path.as_ref().into(), cause }.into())
+            }
+        }
+    }
+
+    /// As [`Module::load`], as if the file at `path` held `source`.
+    pub fn from_source(
+        path: impl AsRef<Path>,
+        source: impl Into<String>,
+        options: Options,
+    ) -> Self {
+        let module = Self::new(path.as_ref(), options);
+        module.files.provide(&module.path, source.into().into_bytes());
+        module
+    }
+
+    fn new(path: &Path, options: Options) -> Self {
+        Self { path: path.into(), options: Arc::new(options), files: Arc::default() }
+    }
+
+    /// An entry point, which need not be named if there is only one.
+    pub fn kernel(&self, entry: Option<&str>, device: &Device) -> Result<Kernel, Error> {
+        Kernel::new(self, entry, device)
+    }
+
+    /// Type-checks the whole module, and gives its warnings. A named entry point is also lowered.
+    pub fn check(&self, entry: Option<&str>) -> Result<Diagnostics, Error> {
+        on_large_stack(|| match entry {
+            Some(_) => Ok(self.lower(entry)?.1.warnings()),
+            None => Ok(diagnostics(&self.checked()?, Vec::new())),
+        })
+    }
+
+    /// The device's target, with this module's options.
+    pub(crate) fn target(&self, device: Target) -> Result<Target, Error> {
+        let &Options { fast_math, no_asserts, gang, .. } = &*self.options;
+        match gang {
+            Some(lanes) if !lanes.is_power_of_two() || lanes > 256 => Err(Error::Input(format!(
+                "a gang cannot have {lanes} lanes: it takes a power of two from 1 to 256"
+            ))),
+            _ => Ok(Target { fast_math, asserts: !no_asserts, gang, ..device }),
+        }
+    }
+
+    pub(crate) fn front_end_options(&self) -> crate::front_end::Options {
+        let language = match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str()
+        {
+            Some("hlsl" | "hlsli" | "comp" | "compute") => Language::Hlsl,
+            _ => Language::Slang,
+        };
+        let Options { defines, include_paths, matrix_order, conformances, specializations, .. } =
+            Options::clone(&self.options);
+        crate::front_end::Options {
+            language,
+            defines,
+            include_paths,
+            matrix_order,
+            conformances,
+            specializations,
+        }
+    }
+
+    /// This and [`Module::lower`] need a large stack.
+    pub(crate) fn checked(&self) -> Result<Program, Error> {
+        let program = Program::check(&self.path, &self.front_end_options(), &*self.files);
+        if program.has_errors() { Err(failure(&program, Vec::new())) } else { Ok(program) }
+    }
+
+    pub(crate) fn lower(
+        &self,
+        entry: Option<&str>,
+    ) -> Result<(raddle_ir::Module, Signature), Error> {
+        let mut program = self.checked()?;
+        let entry = entry.map_or_else(|| self.only_entry(&mut program), |name| Ok(name.into()))?;
+        let (module, interface) =
+            program.lower(&entry).map_err(|errors| failure(&program, errors))?;
+        let signature = Signature::new(&module, interface, diagnostics(&program, Vec::new()));
+        Ok((module, signature))
+    }
+
+    fn only_entry(&self, program: &mut Program) -> Result<String, Error> {
+        let (entries, path) = (program.entry_points(), self.path.display());
+        let problem = match &entries[..] {
+            [only] => return Ok(only.name.clone()),
+            [] => Diagnostic::error(Span::NONE, format!("`{path}` has no entry point")).with_help(
+                "mark a function with `[numthreads(x, y, z)]`, or name one with `--entry`",
+            ),
+            _ => Diagnostic::error(Span::NONE, format!("`{path}` has several entry points"))
+                .with_help(format!(
+                    "name one with `--entry`: {}",
+                    list(entries.iter().map(|e| &e.name))
+                )),
+        };
+        Err(failure(program, vec![problem]))
+    }
+}
+
+/// What the front end has had to say so far, and `more`.
+fn diagnostics(program: &Program, more: Vec<Diagnostic>) -> Diagnostics {
+    let known = program.diagnostics().iter().filter(|&known| !more.contains(known));
+    let mut list: Vec<_> = known.chain(&more).cloned().collect();
+    // Errors come last, where they are seen.
+    list.sort_by_key(|diagnostic| diagnostic.severity == Severity::Error);
+    Diagnostics { list, sources: Arc::new(program.sources().clone()) }
+}
+
+pub(crate) fn failure(program: &Program, errors: Vec<Diagnostic>) -> Error {
+    Error::Program(diagnostics(program, errors))
+}
+
+/// The compiler recurses as deeply as a program nests, which the caller's stack may not allow.
+pub(crate) fn on_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    const STACK_BYTES: usize = 256 << 20;
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("raddle-compiler".into()).stack_size(STACK_BYTES);
+        match builder.spawn_scoped(scope, work) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(cause) => {
+                Err(Error::Device(format!("cannot start the compiler's thread: {cause}")))
+            }
+        }
+    })
+}

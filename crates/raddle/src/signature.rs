@@ -1,0 +1,93 @@
+//! What a host must know to launch an entry point: its parameters, and which of them it reaches.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use raddle_ir::interface::Interface;
+use raddle_ir::{Diagnostic, Function, Module, Op, Sources, Storage, Type, Uses, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::{Diagnostics, Error};
+
+/// It is the same on every device, since it is taken before any pass.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Signature {
+    pub interface: Interface,
+    pub group_size: [u32; 3],
+    /// The bytes of the uniform block that the entry point reaches.
+    pub read: Vec<Range<u64>>,
+    /// The slots that it reaches.
+    pub used: BTreeSet<u32>,
+    /// Those of them that it may write.
+    pub written: BTreeSet<u32>,
+    pub sources: Arc<Sources>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Signature {
+    pub fn new(module: &Module, interface: Interface, warnings: Diagnostics) -> Self {
+        let Diagnostics { list: warnings, sources } = warnings;
+        let (read, used, written) = Default::default();
+        let group_size = module.kernel.group_size;
+        let mut signature = Self { interface, group_size, read, used, written, sources, warnings };
+        let functions = || module.callees_first().into_iter().map(|id| &module.functions[id]);
+        functions().for_each(|function| signature.add_reached(module, function));
+        // A pointer can name any buffer, and forgets whether that was read-only.
+        if functions().any(|function| function.ops().any(|op| op == Op::FromInteger)) {
+            signature.written = (0..signature.interface.slots).collect();
+        }
+        signature
+    }
+
+    fn add_reached(&mut self, module: &Module, function: &Function) {
+        let uses = Uses::of(function);
+        for value in function.values().filter(|&value| uses.count(value) > 0) {
+            match function.as_global(value).map(|global| &module.globals[global].storage) {
+                Some(&Storage::Buffer { slot, writable }) => {
+                    self.used.insert(slot);
+                    self.written.extend(writable.then_some(slot));
+                }
+                Some(&Storage::Uniform { offset, size }) => {
+                    self.add_read(function, &uses, value, offset..offset + size);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Follows a pointer to `bytes` into the fields that are used, so that the others need no value.
+    fn add_read(&mut self, function: &Function, uses: &Uses, pointer: Value, bytes: Range<u64>) {
+        // An interface value has no size yet.
+        let has_layout = |ty: &Type| !ty.contains(&|part| matches!(part, Type::Any(_)));
+        for user in uses.users(pointer).iter().map(|&user| &function[user]) {
+            let part = match user.op {
+                Op::Address => Some(bytes.clone()),
+                Op::Field(index) if has_layout(function.pointee(pointer)) => {
+                    let member = function.pointee(pointer).member(index);
+                    member
+                        .map(|(ty, offset)| bytes.start + offset..bytes.start + offset + ty.size())
+                }
+                _ => None,
+            };
+            match part {
+                Some(part) => self.add_read(function, uses, user.results[0], part),
+                None if self.read.contains(&bytes) => {}
+                None => self.read.push(bytes.clone()),
+            }
+        }
+    }
+
+    pub fn warnings(&self) -> Diagnostics {
+        self.locate(self.warnings.clone())
+    }
+
+    pub fn locate(&self, list: Vec<Diagnostic>) -> Diagnostics {
+        Diagnostics { list, sources: self.sources.clone() }
+    }
+
+    /// An error that a pass found.
+    pub fn reject(&self, error: Diagnostic) -> Error {
+        Error::Program(self.locate(vec![error]))
+    }
+}
