@@ -1,6 +1,7 @@
 //! Memory, workers and launches on Raddle's devices. This crate knows nothing of the compiler.
 
 pub mod cpu;
+pub mod gpu;
 mod memory;
 
 pub use memory::Memory;
