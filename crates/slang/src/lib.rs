@@ -1,3 +1,167 @@
-//! Raddle's front end for Slang and HLSL.
+//! Raddle's front end for Slang and HLSL: from source files to a module of IR.
+//!
+//! `load` parses the files, `check` makes a typed `tree` of each body, and `lower` makes one IR
+//! function for each instance that an entry point reaches. Nothing here does I/O but through
+//! [`Files`].
 
+mod check;
+mod decls;
+mod library;
+mod load;
+mod lower;
+mod number;
 pub mod syntax;
+mod tree;
+mod types;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use raddle_ir::interface::{Interface, MatrixOrder};
+use raddle_ir::{Diagnostic, Module, Severity, Sources, Span};
+use rustc_hash::FxHashSet;
+
+use check::Checker;
+use load::Modules;
+pub use syntax::Language;
+
+/// Enough for the deepest nesting that the parser and the checker allow, in a debug build.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Reads source files. For a file that is not found, the next directory is tried.
+pub trait Files {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+}
+
+impl<F: Fn(&Path) -> io::Result<Vec<u8>>> Files for F {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self(path)
+    }
+}
+
+/// Makes a type available to values of an interface that come from outside the program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Conformance {
+    pub ty: String,
+    pub interface: String,
+    /// What stands for the type in memory.
+    pub id: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub language: Language,
+    pub defines: Vec<(String, String)>,
+    pub include_paths: Vec<PathBuf>,
+    /// Without it, Slang's matrices lie in memory by rows and HLSL's by columns.
+    pub matrix_order: Option<MatrixOrder>,
+    pub conformances: Vec<Conformance>,
+    /// The entry point's generic arguments, in order.
+    pub specializations: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntryPoint {
+    pub name: String,
+    /// `None` if it depends on generic arguments that have not been given.
+    pub numthreads: Option<[u32; 3]>,
+    pub span: Span,
+}
+
+self_cell::self_cell! {
+    struct Checked {
+        owner: Modules,
+        #[not_covariant]
+        dependent: Checker,
+    }
+}
+
+/// A file and all that it imports, checked.
+pub struct Program {
+    checked: Checked,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Program {
+    /// Reads and checks a program. What is wrong with it is in [`Program::diagnostics`].
+    pub fn check(path: &Path, options: &Options, files: &dyn Files) -> Program {
+        let mut diagnostics = Vec::new();
+        let modules = Modules::load(path, options, files, &mut diagnostics);
+        let usual =
+            if modules.is_hlsl() { MatrixOrder::ColumnMajor } else { MatrixOrder::RowMajor };
+        let checked = Checked::new(modules, |modules| {
+            Checker::new(modules, options.matrix_order.unwrap_or(usual))
+        });
+        let mut program = Program { checked, diagnostics };
+        // After a syntax error, most other errors would be about what failed to parse.
+        if !program.has_errors() {
+            let found = program.with_checker(|checker| {
+                checker.validate();
+                checker.take_diagnostics()
+            });
+            program.diagnostics.extend(found);
+        }
+        tidy(&mut program.diagnostics);
+        program
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.checked.borrow_owner().sources
+    }
+
+    /// Errors and warnings, in the order of the source.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The functions that are marked `[shader("compute")]` or `[numthreads]`.
+    pub fn entry_points(&mut self) -> Vec<EntryPoint> {
+        self.with_checker(|checker| checker.entry_points())
+    }
+
+    /// The global parameters, and then those of an entry point.
+    pub fn interface(&mut self, entry: Option<&str>) -> Result<Interface, Vec<Diagnostic>> {
+        self.try_with_checker(|checker| lower::interface(checker, entry))
+    }
+
+    /// The kernel that runs a function, which need not be marked as an entry point.
+    pub fn lower(&mut self, entry: &str) -> Result<(Module, Interface), Vec<Diagnostic>> {
+        self.try_with_checker(|checker| lower::kernel(checker, entry))
+    }
+
+    fn try_with_checker<T: Send>(
+        &mut self,
+        work: impl FnOnce(&mut Checker) -> Result<T, Vec<Diagnostic>> + Send,
+    ) -> Result<T, Vec<Diagnostic>> {
+        if self.has_errors() {
+            return Err(self.diagnostics.clone());
+        }
+        let mut result = self.with_checker(work);
+        if let Err(errors) = &mut result {
+            tidy(errors);
+        }
+        result
+    }
+
+    fn with_checker<T: Send>(&mut self, work: impl FnOnce(&mut Checker) -> T + Send) -> T {
+        self.checked.with_dependent_mut(|_, checker| {
+            std::thread::scope(|scope| {
+                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                let running =
+                    thread.spawn_scoped(scope, || work(checker)).expect("a thread can be started");
+                running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        })
+    }
+}
+
+/// Puts messages in the order of the source, each once.
+fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+    let mut seen = FxHashSet::default();
+    diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+}

@@ -83,6 +83,8 @@ pub enum Keyword {
 pub struct Keywords(u32);
 
 impl Keywords {
+    pub const NONE: Keywords = Keywords(0);
+
     pub fn has(self, keyword: Keyword) -> bool {
         self.0 & 1 << keyword as u32 != 0
     }

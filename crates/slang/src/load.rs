@@ -1,0 +1,328 @@
+//! Reads a program's files: the main one, and all that it imports and includes.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use raddle_ir::{Diagnostic, Sources, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::library::LIBRARY;
+use crate::syntax::ast::{self, DeclKind, Keyword, ModulePath};
+use crate::syntax::{self, File, Includes, Settings};
+use crate::{Files, Language, Options};
+
+/// How long a chain of imports can be.
+const MAX_IMPORT_DEPTH: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(u32);
+entity_impl!(ModuleId, "module");
+
+impl ModuleId {
+    pub const LIBRARY: ModuleId = ModuleId(0);
+    const MAIN: ModuleId = ModuleId(1);
+}
+
+#[derive(Default)]
+struct Module {
+    /// The other modules whose declarations it sees.
+    imports: FxHashSet<ModuleId>,
+    /// Those of them that it passes on to its own importers.
+    exports: Vec<ModuleId>,
+    /// Whether it uses any of the syntax of access control. If not, all in it is public.
+    has_access_control: bool,
+    version: Option<u32>,
+}
+
+/// A conformance that the options ask for, parsed.
+pub struct Conformance {
+    pub ty: ast::Expr,
+    pub interface: ast::Expr,
+    pub id: Option<u32>,
+}
+
+/// A whole program's syntax.
+pub struct Modules {
+    pub sources: Sources,
+    pub conformances: Vec<Conformance>,
+    pub specializations: Vec<ast::Expr>,
+    language: Language,
+    modules: PrimaryMap<ModuleId, Module>,
+    /// Each after those that it imports.
+    units: Vec<(ModuleId, ast::Unit)>,
+}
+
+impl Modules {
+    pub fn load(
+        path: &Path,
+        options: &Options,
+        files: &dyn Files,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Modules {
+        diagnostics.extend_from_slice(&LIBRARY.diagnostics);
+        let modules = Modules {
+            sources: LIBRARY.sources.clone(),
+            conformances: Vec::new(),
+            specializations: Vec::new(),
+            language: options.language,
+            modules: [Module::default(), Module::default()].into_iter().collect(),
+            units: Vec::new(),
+        };
+        let finder = Finder {
+            files,
+            include_paths: &options.include_paths,
+            root: path.parent().unwrap_or(path),
+        };
+        let mut loader = Loader {
+            modules,
+            finder,
+            options,
+            diagnostics,
+            loaded: FxHashMap::default(),
+            depth: 0,
+        };
+        match loader.finder.read(path) {
+            Ok(file) => loader.add_file(file, ModuleId::MAIN),
+            Err(error) => {
+                loader.diagnostics.push(Diagnostic::error(Span::NONE, cannot_read(path, &error)))
+            }
+        }
+        loader.parse_options();
+        loader.modules.pass_on_exports();
+        loader.modules
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = (ModuleId, &ast::Unit)> {
+        let library = LIBRARY.units.iter().map(|unit| (ModuleId::LIBRARY, unit));
+        library.chain(self.units.iter().map(|(module, unit)| (*module, unit)))
+    }
+
+    pub fn main(&self) -> ModuleId {
+        ModuleId::MAIN
+    }
+
+    pub fn is_hlsl(&self) -> bool {
+        self.language == Language::Hlsl
+    }
+
+    pub fn sees(&self, module: ModuleId, other: ModuleId) -> bool {
+        module == other
+            || other == ModuleId::LIBRARY
+            || self.modules[module].imports.contains(&other)
+    }
+
+    pub fn is_all_public(&self, module: ModuleId) -> bool {
+        !self.modules[module].has_access_control
+    }
+
+    /// Whether a member without a modifier is as visible as its type.
+    pub fn members_follow_type(&self, module: ModuleId) -> bool {
+        self.modules[module].version.is_some_and(|year| year >= 2026)
+    }
+
+    fn pass_on_exports(&mut self) {
+        for module in self.modules.keys() {
+            let mut waiting: Vec<ModuleId> = self.modules[module].imports.iter().copied().collect();
+            while let Some(imported) = waiting.pop() {
+                let exports = self.modules[imported].exports.clone();
+                waiting.extend(
+                    exports.into_iter().filter(|&other| self.modules[module].imports.insert(other)),
+                );
+            }
+        }
+    }
+}
+
+struct Finder<'a> {
+    files: &'a dyn Files,
+    include_paths: &'a [PathBuf],
+    /// The main file's directory.
+    root: &'a Path,
+}
+
+fn cannot_read(path: &Path, error: &io::Error) -> String {
+    format!("cannot read `{}`: {error}", path.display())
+}
+
+/// A path without `.` and `..`, so that a file has one name however it is reached.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in path.components() {
+        match (component, tidy.components().next_back()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(tidy.pop()),
+            _ => tidy.push(component),
+        }
+    }
+    tidy
+}
+
+impl Finder<'_> {
+    fn read(&self, path: &Path) -> io::Result<File> {
+        Ok(File::decode(tidy(path).display().to_string(), &self.files.read(path)?))
+    }
+
+    /// Looks beside the file `from`, on the include path, and beside the main file.
+    fn find(&self, spellings: &[String], from: &str) -> Result<File, String> {
+        let here = Path::new(from).parent().unwrap_or(Path::new(""));
+        let directories = [here]
+            .into_iter()
+            .chain(self.include_paths.iter().map(PathBuf::as_path))
+            .chain([self.root]);
+        for path in directories.flat_map(|directory| {
+            spellings.iter().map(|name| directory.join(name.replace('\\', "/")))
+        }) {
+            match self.read(&path) {
+                Ok(file) => return Ok(file),
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                    ) => {}
+                Err(error) => return Err(cannot_read(&path, &error)),
+            }
+        }
+        Err(format!(
+            "cannot find `{}` beside this file or on the include path (`-I`)",
+            spellings[0]
+        ))
+    }
+}
+
+impl Includes for Finder<'_> {
+    fn include(&mut self, path: &str, from: &str) -> Result<File, String> {
+        self.find(&[path.into()], from)
+    }
+}
+
+struct Loader<'a> {
+    modules: Modules,
+    finder: Finder<'a>,
+    options: &'a Options,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    /// The module of each file that has been read, by its name.
+    loaded: FxHashMap<String, ModuleId>,
+    depth: usize,
+}
+
+impl Loader<'_> {
+    fn parse(&mut self, file: File, defines: &[(String, String)]) -> ast::Unit {
+        let settings = Settings { language: self.options.language, defines };
+        syntax::parse(
+            file,
+            &settings,
+            &mut self.finder,
+            &mut self.modules.sources,
+            self.diagnostics,
+        )
+    }
+
+    fn add_file(&mut self, file: File, module: ModuleId) {
+        self.loaded.insert(file.name.clone(), module);
+        let unit = self.parse(file, &self.options.defines);
+        let entry = &mut self.modules.modules[module];
+        entry.version = entry.version.or(unit.language_version);
+        entry.has_access_control |= uses_access_control(&unit.decls);
+        if let Some(statement) = unit.statements.first() {
+            self.diagnostics
+                .push(Diagnostic::error(statement.span, "a statement must be inside a function"));
+        }
+        self.follow(&unit.decls, module);
+        self.modules.units.push((module, unit));
+    }
+
+    /// Loads what some declarations import and include.
+    fn follow(&mut self, decls: &[ast::Decl], module: ModuleId) {
+        for decl in decls {
+            match &decl.kind {
+                DeclKind::Namespace(inner) => self.follow(inner, module),
+                DeclKind::Include(path) => drop(self.load(path, Some(module))),
+                DeclKind::Import(path) => {
+                    let Some(imported) = self.load(path, None) else { continue };
+                    let module = &mut self.modules.modules[module];
+                    module.imports.insert(imported);
+                    if decl.modifiers.has(Keyword::Exported) {
+                        module.exports.push(imported);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Loads a file once, into a module or as a new one.
+    fn load(&mut self, path: &ModulePath, into: Option<ModuleId>) -> Option<ModuleId> {
+        let name = path.path.strip_suffix(".slang").unwrap_or(&path.path);
+        let spellings =
+            [name.into(), name.replace('_', "-")].map(|name: String| format!("{name}.slang"));
+        let from = self.modules.sources.file(path.span).map_or("", |file| &file.name);
+        let found = match self.depth {
+            MAX_IMPORT_DEPTH => Err(format!("imports are more than {MAX_IMPORT_DEPTH} deep")),
+            _ => self.finder.find(&spellings, from),
+        };
+        let file = found
+            .map_err(|problem| self.diagnostics.push(Diagnostic::error(path.span, problem)))
+            .ok()?;
+        if let Some(&module) = self.loaded.get(&file.name) {
+            return Some(module);
+        }
+        let module = into.unwrap_or_else(|| self.modules.modules.push(Module::default()));
+        self.depth += 1;
+        self.add_file(file, module);
+        self.depth -= 1;
+        Some(module)
+    }
+
+    fn parse_options(&mut self) {
+        let options = self.options;
+        for text in &options.specializations {
+            let argument = self.parse_argument("--specialize", text);
+            self.modules.specializations.extend(argument);
+        }
+        for crate::Conformance { ty, interface, id } in &options.conformances {
+            let parts = self
+                .parse_argument("--conform", ty)
+                .zip(self.parse_argument("--conform", interface));
+            self.modules.conformances.extend(parts.map(|(ty, interface)| Conformance {
+                ty,
+                interface,
+                id: *id,
+            }));
+        }
+    }
+
+    /// Parses a type or a constant, as the argument of a generic.
+    fn parse_argument(&mut self, option: &str, text: &str) -> Option<ast::Expr> {
+        let file = File { name: option.into(), text: format!("typealias _ = _<\n{text}\n>;") };
+        let unit = self.parse(file, &[]);
+        if let [ast::Decl { kind: DeclKind::Alias { target, .. }, .. }] = &unit.decls[..]
+            && let ast::ExprKind::Generic { args, .. } = &*target.kind
+            && let [argument] = &args[..]
+        {
+            return Some(argument.clone());
+        }
+        self.diagnostics.push(Diagnostic::error(
+            Span::NONE,
+            format!("`{option}` needs one type, not `{text}`"),
+        ));
+        None
+    }
+}
+
+fn uses_access_control(decls: &[ast::Decl]) -> bool {
+    decls.iter().any(|decl| match &decl.kind {
+        DeclKind::Module(_) | DeclKind::Include(_) => true,
+        _ if [Keyword::Public, Keyword::Internal, Keyword::Private]
+            .iter()
+            .any(|&word| decl.modifiers.has(word)) =>
+        {
+            true
+        }
+        DeclKind::Namespace(inner) => uses_access_control(inner),
+        DeclKind::Struct(body) | DeclKind::Extension { body, .. } => {
+            uses_access_control(&body.members)
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,346 @@
+//! The IR's functions: how they take and give values, the list of those still to be built, and the
+//! check that none reaches itself.
+
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use raddle_ir::{Builder, Diagnostic, FuncId, Function, Inlining, Span, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::Lowerer;
+use super::control::{Exit, Output, Results};
+use super::dynamic::Method;
+use super::globals::Key;
+use super::place::Place;
+use crate::check::{Mode, Param, Signature};
+use crate::types::{DeclRef, Ty};
+
+/// A value of more scalars than this is passed by its address.
+const MAX_COPIED: u64 = 64;
+/// How many instances of one generic may lead to one another.
+const MAX_INSTANCE_DEPTH: usize = 128;
+/// The most terms in a generic argument.
+const MAX_ARGUMENT_SIZE: u32 = 1 << 16;
+const MAX_FUNCTIONS: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    /// Goes in as a value, and comes back as a result.
+    Copied,
+    Returned,
+    /// A pointer, through which the callee only reads, unless to atomics.
+    Lent,
+    Reference,
+}
+
+impl Passing {
+    pub fn is_returned(self) -> bool {
+        matches!(self, Passing::Copied | Passing::Returned)
+    }
+}
+
+/// What a function takes and gives, in the IR.
+pub struct Shape {
+    pub params: Vec<(Ty, Passing)>,
+    pub result: Ty,
+    pub throws: Option<Ty>,
+}
+
+impl Shape {
+    pub const NOTHING: Shape = Shape { params: Vec::new(), result: Ty::VOID, throws: None };
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Instance {
+    pub callee: DeclRef,
+    /// The interface-typed parameters that are given as their concrete types, by index.
+    pub known: Vec<(usize, Ty)>,
+    /// Interfaces among the generic arguments, for each of which a value comes after the rest.
+    pub witnesses: Vec<Ty>,
+}
+
+#[derive(Clone)]
+pub enum Job {
+    /// Runs the entry point with its system values and uniforms.
+    Start(DeclRef),
+    Instance(Instance),
+    /// Stores the first value of a static variable.
+    Initialiser(Key, Ty),
+    Method {
+        interface: Ty,
+        concrete: Ty,
+        method: Method,
+    },
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    instance: Option<DeclRef>,
+    /// The function that first needed it.
+    parent: Option<FuncId>,
+    site: Span,
+    calls: Vec<(FuncId, Span)>,
+    /// The initialisers of the static variables that it uses.
+    needs: Vec<FuncId>,
+}
+
+#[derive(Default)]
+pub struct Functions {
+    pub signatures: FxHashMap<DeclRef, Arc<Signature>>,
+    /// The place in the user's code that led to the current function.
+    pub site: Span,
+    current: Option<FuncId>,
+    instances: FxHashMap<Instance, FuncId>,
+    waiting: Vec<(FuncId, Job)>,
+    graph: SecondaryMap<FuncId, Node>,
+}
+
+impl Functions {
+    pub fn note_need(&mut self, initialiser: Option<FuncId>) {
+        if let Some(current) = self.current {
+            self.graph[current].needs.extend(initialiser);
+        }
+    }
+
+    /// Some functions and all that they call or need, each after those.
+    pub fn in_order(&self, roots: &[FuncId]) -> Vec<FuncId> {
+        let (mut order, mut seen) = (Vec::new(), SecondaryMap::<FuncId, bool>::new());
+        let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, false)).collect();
+        while let Some((id, is_ready)) = stack.pop() {
+            if is_ready {
+                order.push(id);
+            } else if !std::mem::replace(&mut seen[id], true) {
+                let Node { calls, needs, .. } = &self.graph[id];
+                stack.push((id, true));
+                stack.extend(
+                    calls.iter().map(|(callee, _)| callee).chain(needs).map(|&next| (next, false)),
+                );
+            }
+        }
+        order
+    }
+
+    /// A call that leads back to its own function, and what it calls.
+    fn find_cycle(&self, all: impl DoubleEndedIterator<Item = FuncId>) -> Option<(DeclRef, Span)> {
+        let (mut is_open, mut seen) =
+            (SecondaryMap::<FuncId, bool>::new(), SecondaryMap::<FuncId, bool>::new());
+        let mut stack: Vec<_> = all.rev().map(|root| (root, Span::NONE, false)).collect();
+        while let Some((id, span, is_done)) = stack.pop() {
+            if is_done {
+                is_open[id] = false;
+            } else if is_open[id] {
+                return self.graph[id].instance.map(|instance| (instance, span));
+            } else if !std::mem::replace(&mut seen[id], true) {
+                is_open[id] = true;
+                stack.push((id, span, true));
+                stack.extend(
+                    self.graph[id].calls.iter().map(|&(callee, span)| (callee, span, false)),
+                );
+            }
+        }
+        None
+    }
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn passing(&mut self, param: &Param) -> Passing {
+        let by_address = self.ir_type(param.ty).leaves() > MAX_COPIED || self.has_atomics(param.ty);
+        match (param.mode, by_address) {
+            (Mode::ConstRef, _) | (Mode::In, true) => Passing::Lent,
+            (Mode::Ref, _) | (_, true) => Passing::Reference,
+            (Mode::In, false) => Passing::Value,
+            (Mode::Out, false) => Passing::Returned,
+            (Mode::InOut, false) => Passing::Copied,
+        }
+    }
+
+    pub(super) fn shape(&mut self, signature: &Signature) -> Shape {
+        let params = signature.inputs().map(|param| (param.ty, self.passing(param))).collect();
+        Shape { params, result: signature.result, throws: signature.throws }
+    }
+
+    pub(super) fn shape_of(&mut self, instance: &Instance) -> Shape {
+        let signature = self.signature(instance.callee);
+        let mut shape = self.shape(&signature);
+        for &(index, concrete) in &instance.known {
+            shape.params[index] = (concrete, Passing::Value);
+        }
+        shape.params.extend(instance.witnesses.iter().map(|&ty| (ty, Passing::Value)));
+        shape
+    }
+
+    pub(super) fn result_types(&mut self, shape: &Shape) -> Vec<Type> {
+        let outputs =
+            shape.params.iter().filter(|(_, passing)| passing.is_returned()).map(|(ty, _)| *ty);
+        let thrown = shape.throws.into_iter().flat_map(|error| [Ty::BOOL, error]);
+        let all = (shape.result != Ty::VOID)
+            .then_some(shape.result)
+            .into_iter()
+            .chain(outputs)
+            .chain(thrown);
+        all.map(|ty| self.ir_type(ty)).collect()
+    }
+
+    /// Sets a function aside to be built.
+    pub(super) fn schedule(&mut self, job: Job) -> FuncId {
+        let id = self.module.functions.push(Builder::new("", &[], &[]).finish());
+        let instance =
+            if let Job::Instance(instance) = &job { Some(instance.callee) } else { None };
+        self.functions.graph[id] =
+            Node { instance, parent: self.functions.current, site: self.site(), ..Node::default() };
+        self.functions.waiting.push((id, job));
+        id
+    }
+
+    /// The function for an instance, which the current one calls.
+    pub(super) fn function_for(&mut self, instance: Instance) -> FuncId {
+        let id = self.functions.instances.get(&instance).copied().unwrap_or_else(|| {
+            self.check_instantiation(&instance);
+            let id = self.schedule(Job::Instance(instance.clone()));
+            *self.functions.instances.entry(instance).or_insert(id)
+        });
+        if let (Some(current), site) = (self.functions.current, self.site()) {
+            self.functions.graph[current].calls.push((id, site));
+        }
+        id
+    }
+
+    fn check_instantiation(&mut self, Instance { callee, known, .. }: &Instance) {
+        let (graph, args) = (&self.functions.graph, &self.checker.types[callee.args]);
+        if args.is_empty() && known.is_empty() {
+            return;
+        }
+        let chain = std::iter::successors(self.functions.current, |&id| graph[id].parent);
+        let depth = chain
+            .filter(|&id| graph[id].instance.is_some_and(|outer| outer.decl == callee.decl))
+            .count();
+        let is_huge = args.iter().any(|&arg| self.checker.types.size(arg) > MAX_ARGUMENT_SIZE);
+        if depth >= MAX_INSTANCE_DEPTH || is_huge || self.module.functions.len() > MAX_FUNCTIONS {
+            let name = self.checker.decls[callee.decl].name;
+            let error = Diagnostic::error(
+                self.site(),
+                format!("`{name}` needs ever more instances of itself"),
+            );
+            self.errors.push(error.with_note("each call makes a function for its generic arguments, so they must not grow without end"));
+        }
+    }
+
+    pub(super) fn recursion_error(&mut self, callee: DeclRef, span: Span) -> Diagnostic {
+        let name = self.checker.decls[callee.decl].name;
+        Diagnostic::error(
+            span,
+            format!("`{name}` calls itself, directly or through other functions"),
+        )
+        .with_note("a shader has no stack, so recursion is not supported")
+    }
+
+    /// Builds functions until none is waiting.
+    pub(super) fn build_waiting(&mut self) {
+        while let Some((id, job)) = self.functions.waiting.pop().filter(|_| self.errors.is_empty())
+        {
+            (self.functions.current, self.functions.site) =
+                (Some(id), self.functions.graph[id].site);
+            self.module.functions[id] = match job {
+                Job::Start(entry) => self.start_function(entry),
+                Job::Instance(instance) => self.instance_function(&instance),
+                Job::Initialiser(key, ty) => self.initialiser_function(key, ty),
+                Job::Method { interface, concrete, method } => {
+                    self.method_function(interface, concrete, method)
+                }
+            };
+            self.take_checker_errors();
+        }
+    }
+
+    pub(super) fn check_recursion(&mut self) {
+        if let Some((callee, span)) = self.functions.find_cycle(self.module.functions.keys()) {
+            let error = self.recursion_error(callee, span);
+            self.errors.push(error);
+        }
+    }
+
+    /// Builds a function of a shape. `fill` is given a place for each parameter, and may give the
+    /// value to return. `object` is a concrete type to take in place of the first parameter's.
+    pub(super) fn function(
+        &mut self,
+        name: String,
+        shape: &Shape,
+        object: Option<Ty>,
+        fill: impl FnOnce(&mut Self, Vec<Place>) -> Option<Value>,
+    ) -> Function {
+        let own_type = |(index, &(ty, _)): (usize, &(Ty, Passing))| {
+            object.filter(|_| index == 0).unwrap_or(ty)
+        };
+        let types: Vec<Type> =
+            shape.params.iter().enumerate().map(own_type).map(|ty| self.ir_type(ty)).collect();
+        let param = |(ty, (_, passing)): (&Type, &(Ty, Passing))| match passing {
+            Passing::Value | Passing::Copied => Some(ty.clone()),
+            Passing::Lent | Passing::Reference => Some(Type::pointer(ty.clone())),
+            Passing::Returned => None,
+        };
+        let params: Vec<Type> = types.iter().zip(&shape.params).filter_map(param).collect();
+        let builder = Builder::new(name, &params, &self.result_types(shape));
+        let (builder, ()) = self.building(builder, |this| {
+            let places = this.enter(shape, types, object);
+            let result = fill(this, places);
+            this.return_value(result);
+        });
+        let mut function = builder.finish();
+        if params.iter().any(|param| matches!(param, Type::Pointer(_))) {
+            function.inlining = Inlining::Always;
+        }
+        function
+    }
+
+    /// Gives each of a new function's parameters a place, and notes what the function returns.
+    fn enter(&mut self, shape: &Shape, types: Vec<Type>, object: Option<Ty>) -> Vec<Place> {
+        let mut inputs = self.b.inputs().into_iter();
+        let mut next = || inputs.next().expect("each parameter has an input");
+        let (mut places, mut outputs) = (Vec::new(), Vec::new());
+        for (ty, &(declared, passing)) in types.into_iter().zip(&shape.params) {
+            let place = match passing {
+                Passing::Value => Place::Value(next()),
+                Passing::Copied => Place::Memory(self.spill(next())),
+                Passing::Returned => Place::Memory(self.b.local(ty)),
+                Passing::Lent | Passing::Reference => Place::Memory(next()),
+            };
+            let packed = object.filter(|_| places.is_empty()).map(|concrete| (concrete, declared));
+            outputs.extend(passing.is_returned().then(|| Output { place: place.clone(), packed }));
+            places.push(place);
+        }
+        let value = (shape.result != Ty::VOID).then(|| self.ir_type(shape.result));
+        let error = shape.throws.map(|error| self.ir_type(error));
+        self.frame.exit = Exit::Function(Results { value, outputs, error });
+        places
+    }
+
+    fn instance_function(&mut self, instance: &Instance) -> Function {
+        let callee = instance.callee;
+        let (decl, signature, shape) =
+            (self.checker.decls[callee.decl], self.signature(callee), self.shape_of(instance));
+        let (name, span) =
+            (self.checker.show_ref(callee), if decl.is_library() { Span::NONE } else { decl.span });
+        let mut function = self.function(name, &shape, None, |this, mut places| {
+            let (body, exit) = (this.body(callee)?, std::mem::take(&mut this.frame.exit));
+            (this.frame, this.b.span) = (this.frame_for(callee, body.clone(), exit), span);
+            let witnesses = places.split_off(places.len() - instance.witnesses.len());
+            this.frame.witnesses = instance.witnesses.iter().copied().zip(witnesses).collect();
+            for &(index, concrete) in &instance.known {
+                let (value, interface) =
+                    (this.load(&places[index]), signature.inputs().nth(index)?.ty);
+                places[index] = Place::Known { value, concrete, interface };
+            }
+            this.bind_parameters(&signature, places);
+            this.stmts(&body.stmts);
+            None
+        });
+        function.span = span;
+        function.inlining = match function.inlining {
+            Inlining::Auto if decl.has_attribute("noinline") => Inlining::Never,
+            _ if decl.has_attribute("ForceInline") => Inlining::Always,
+            usual => usual,
+        };
+        function
+    }
+}
