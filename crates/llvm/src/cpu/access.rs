@@ -3,7 +3,7 @@
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
 
 use super::memory::{MAX_RUN_BYTES, zeros};
-use super::{gather, lanes};
+use super::{gather, lanes, streaming};
 use crate::emit::writer::{LIKELY, Ty, Val, Writer};
 use crate::emit::{Emitter, atomics};
 
@@ -15,7 +15,13 @@ pub(super) struct Place {
 }
 
 /// Writes a `read`, `write` or `update` of the memory at `base`.
-pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: Val) -> Vec<Val> {
+pub(super) fn emit(
+    emitter: &mut Emitter<'_>,
+    isa: Isa,
+    inst: &InstData,
+    base: Val,
+    streams: Option<&Val>,
+) -> Vec<Val> {
     let place =
         Place { base, index: emitter.value(inst.args[1]), guard: emitter.condition(inst.args[2]) };
     let values = emitter.values(&inst.args[3..]);
@@ -50,6 +56,16 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
             write_run(out, &address, &values, Writer::store)
         }
         (Op::Read(_), _, None) => vec![place.read_consecutive(out, isa, ty)],
+        (_, _, None)
+            if let Some(bits) = streams
+                && place.guard.is_all_ones()
+                && ty.count() >= isa.lanes()
+                && ty.bits() >= 32 =>
+        {
+            let start = out.offset(&place.base, ty, &place.index);
+            streaming::store(out, &values[0], &start, bits);
+            Vec::new()
+        }
         (_, _, None) => place.write_consecutive(out, isa, &values[0]),
         (Op::Read(_), ..) => gather::gather(out, isa, &place, ty, run as u32),
         _ => place.scatter(out, isa, &values),

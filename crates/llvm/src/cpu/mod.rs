@@ -10,6 +10,7 @@ mod host;
 mod lanes;
 mod memory;
 mod model;
+mod streaming;
 mod x86;
 
 pub use model::Cpu;
@@ -35,7 +36,8 @@ pub struct CpuCode {
 /// Writes host code, or a kernel that the CPU's passes have made for `cpu`'s instruction set.
 pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
     let kernel = program.module.kernel.function;
-    let mut machine = CpuMachine { isa: cpu.isa(), kernel, memory: Memory::lay_out(program) };
+    let mut machine =
+        CpuMachine { isa: cpu.isa(), kernel, memory: Memory::lay_out(program, cpu.isa()) };
     let functions = match program.module.host {
         Some(_) => emit::functions(program, &mut host::HostMachine(&mut machine)),
         None => emit::functions(program, &mut machine),
@@ -94,7 +96,8 @@ impl Machine for CpuMachine {
         let result = match inst.op {
             Op::Read(_) | Op::Write(_) | Op::Update(_) => {
                 let base = self.memory.address(emitter, inst.args[0]);
-                return Some(access::emit(emitter, self.isa, inst, base));
+                let streams = self.memory.streams(emitter, inst.args[0]);
+                return Some(access::emit(emitter, self.isa, inst, base, streams));
             }
             Op::Clear => {
                 self.memory.clear(emitter, inst.args[0]);
