@@ -89,7 +89,12 @@ impl<'a> Checker<'a> {
                 Expr::new(ExprKind::Pack(items), ty, span)
             }
             Syntax::Cast { ty, value } => {
-                let (ty, value) = (self.ty(ty), self.expr(value));
+                let (target, value) = (self.meaning(ty), self.expr(value));
+                // The parser takes `(a::f)(x)` for a cast.
+                if matches!(target, Meaning::Functions(_)) {
+                    return self.call_meaning(target, vec![value], span);
+                }
+                let ty = self.meaning_as_type(target, ty.span);
                 self.cast(value, ty, span)
             }
             Syntax::InitList(items) => {

@@ -41,7 +41,9 @@ impl Checker<'_> {
         let mut found = Candidates::new();
         let (mut scope, mut distance) = (self.cx.scope, 0);
         loop {
-            let here = self.lookup_in(scope, name);
+            let mut here = self.lookup_in(scope, name);
+            // `typedef Foo Foo;` names the `Foo` further out.
+            here.retain(|found| found.decl != self.cx.scope || !matches!(self.decls[found.decl].kind, DeclKind::Alias(_)));
             let hides = here.iter().any(|found| !self.decls[found.decl].is_overloadable());
             if hides && found.is_empty() {
                 return here;
@@ -153,8 +155,7 @@ impl Checker<'_> {
 
     fn is_visible(&self, id: DeclId) -> bool {
         let decl = &self.decls[id];
-        matches!(decl.kind, DeclKind::Namespace)
-            || (self.modules.sees(self.cx.module, decl.module) && self.is_exposed(id))
+        (matches!(decl.kind, DeclKind::Namespace) || self.modules.sees(self.cx.module, decl.module)) && self.is_exposed(id)
     }
 
     /// Whether a declaration's module lets the current one use it.
@@ -168,8 +169,7 @@ impl Checker<'_> {
             }
             _ => parent.is_type_scope() && self.modules.members_follow_type(decl.module),
         };
-        decl.module == self.cx.module
-            || decl.has(Keyword::Public)
+        decl.module == self.cx.module || matches!(decl.kind, DeclKind::Namespace) || decl.has(Keyword::Public)
             || decl.has(Keyword::Export)
             || self.modules.is_all_public(decl.module)
             || (follows_parent && !is_marked)

@@ -12,7 +12,9 @@ use crate::types::{DeclRef, Term, Ty, Tys};
 pub enum Meaning {
     Value(Expr),
     Type(Ty),
-    Namespace(DeclId),
+    /// An associated type of an interface value, which says at run time what type that is.
+Opened(Expr, Ty),
+Namespace(DeclId),
     /// A generic type that has not been given its own arguments.
     Generic(DeclRef),
     Functions(Overloads),
@@ -42,7 +44,7 @@ impl Meaning {
     pub fn describe(&self) -> &'static str {
         match self {
             Meaning::Value(_) => "a value",
-            Meaning::Type(_) | Meaning::Generic(_) => "a type",
+            Meaning::Type(_) | Meaning::Opened(..) | Meaning::Generic(_) => "a type",
             Meaning::Namespace(_) => "a namespace",
             Meaning::Functions(_) => "a function",
         }
@@ -195,7 +197,11 @@ impl<'a> Checker<'a> {
             }
             DeclKind::Property(_) => Meaning::Value(self.property(first, object, span)),
             _ if self.generics(first.decl).written > 0 => Meaning::Generic(first.reference()),
-            _ => Meaning::Type(self.declared_type(first.reference()).unwrap_or(Ty::ERROR)),
+            _ => {
+ let ty = self.declared_type(first.reference()).unwrap_or(Ty::ERROR);
+ let object = object.filter(|object| self.is_existential(object.ty));
+ object.map_or(Meaning::Type(ty), |object| Meaning::Opened(object, ty))
+}
         }
     }
 

@@ -18,12 +18,11 @@ impl Checker<'_> {
             Meaning::Value(object) => self.object_member(object, name, span),
             Meaning::Namespace(namespace) => self.namespace_member(namespace, name, span),
             other => {
-                let ty = self.meaning_as_type(other, span);
+                let object = if let Meaning::Opened(object, _) = &other { Some(object.clone()) } else { None };
+let ty = self.meaning_as_type(other, span);
                 let found = self.members(ty, name.name);
                 if found.is_empty() {
-                    self.no_member(ty, name)
-                } else {
-                    self.found_meaning(found, None, name, span)
+                    self.no_member(ty, name) } else { self.found_meaning(found, object, name, span)
                 }
             }
         }

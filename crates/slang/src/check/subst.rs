@@ -145,11 +145,13 @@ impl Checker<'_> {
         if self.types.has_error(open) {
             return Ty::ERROR;
         }
-        if self.is_abstract(owner) {
+        let interface = self.declaring_interface(member);
+        let origin = self.conformance(owner, interface).and_then(|facet| facet.origin);
+        if self.is_abstract(owner) && origin.is_none() {
             return self.required_equal(owner, open).unwrap_or(open);
         }
         let span = self.decls[member.decl].span;
-        let found = self.deeper(span, |this| this.supplied(member, owner));
+        let found = self.deeper(span, |this| this.supplied(member, owner, origin));
         found.flatten().unwrap_or_else(|| {
             let name = self.decls[member.decl].name;
             let message = format!("`{}` does not define `{name}`", self.show(owner));
@@ -174,10 +176,7 @@ impl Checker<'_> {
     }
 
     /// What a concrete type declares for an associated type or constant, or else the default.
-    fn supplied(&mut self, member: DeclRef, owner: Ty) -> Option<Ty> {
-        let decl = self.decls[member.decl];
-        let interface = self.declaring_interface(member);
-        let origin = self.conformance(owner, interface).and_then(|facet| facet.origin);
+    fn supplied(&mut self, member: DeclRef, owner: Ty, origin: Option<DeclId>) -> Option<Ty> { let decl = self.decls[member.decl];
         let mut found = self.members(owner, decl.name);
         found.retain(|found| !self.decls.is_requirement(found.decl));
         let in_origin = found.iter().find(|found| Some(self.decls[found.decl].parent) == origin);

@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn meaning_as_type(&mut self, meaning: Meaning, span: Span) -> Ty {
         match meaning {
-            Meaning::Type(ty) => ty,
+            Meaning::Type(ty) | Meaning::Opened(_, ty) => ty,
             Meaning::Generic(generic) => self.apply_type(generic, &[], span),
             other if other.is_error() => Ty::ERROR,
             other => self.fail_type(span, format!("expected a type, found {}", other.describe())),
