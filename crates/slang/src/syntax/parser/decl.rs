@@ -303,10 +303,10 @@ impl Parser<'_, '_> {
             let kind = declarator(self, &mut head, ty)?;
             out.push(head.finish(kind, self.since(start)));
             if !self.eat(",") {
-                // Slang lets the last `typedef` of a block go without.
+                // Slang lets a `typedef` at the end of a line or a block go without.
                 let is_alias =
                     matches!(out.last(), Some(Decl { kind: DeclKind::Alias { .. }, .. }));
-                return if is_alias && self.is_at("}") { Ok(()) } else { self.expect_semicolon() };
+                return if is_alias && (self.is_at("}") || self.peek().starts_line) { Ok(()) } else { self.expect_semicolon() };
             }
         }
     }
