@@ -9,11 +9,17 @@ T reinterpret<T, U>(U value);
 [__elementwise] T __int_cast<T : __BuiltinType, U : __BuiltinType>(U value) { return T(value); }
 [__elementwise] T __floatCast<T : __BuiltinType, U : __BuiltinType>(U value) { return T(value); }
 [__elementwise] T floatCast<T : __BuiltinType, U : __BuiltinType>(U value) { return T(value); }
+[__elementwise] T __arithmetic_cast<T : __BuiltinType, U : __BuiltinType>(U value) { return T(value); }
 T __slang_noop_cast<T, U>(U value) { return bit_cast<T>(value); }
 
 int16_t __floatAsInt(half value) { return bit_cast<int16_t>(value); }
 int __floatAsInt(float value) { return bit_cast<int>(value); }
 int64_t __floatAsInt(double value) { return bit_cast<int64_t>(value); }
+
+int __sizeOf<T>() { return sizeof(T); }
+int __sizeOf<T>(T value) { return sizeof(T); }
+int __alignOf<T>() { return alignof(T); }
+int __alignOf<T>(T value) { return alignof(T); }
 
 // `%` of floats.
 T __remainder<T>(T a, T b) { return fmod(a, b); }

@@ -182,6 +182,9 @@ SHAPED(IArithmetic, __Computed)
 SHAPED(ILogical, __Masked)
 SHAPED(IFloat, __Real)
 
+extension<T : IDifferentiable, let N : int> Array<T, N> : IDifferentiable {}
+extension<each T : IDifferentiable> Tuple<T> : IDifferentiable {}
+
 // `[__arithmetic]` makes these the built-in operators in an instance for numbers, so that they fuse.
 [__arithmetic] T operator+<T : IArithmetic>(T a, T b) { return a.add(b); }
 [__arithmetic] T operator-<T : IArithmetic>(T a, T b) { return a.sub(b); }

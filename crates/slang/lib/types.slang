@@ -42,6 +42,8 @@ typealias Ptr<T, let access : Access = Access.ReadWrite, let space : AddressSpac
 typealias ImmutablePtr<T, let space : AddressSpace = AddressSpace.Device> = T*;
 typealias LayoutPtr<T, Layout = DefaultDataLayout> = T*;
 
+typealias size_t = uint64_t;
+
 uint64_t __stride<T>();
 
 T* operator+<T>(T* pointer, int64_t count) { return (T*)(uint64_t(pointer) + uint64_t(count) * __stride<T>()); }

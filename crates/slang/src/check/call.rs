@@ -22,6 +22,11 @@ impl<'a> Checker<'a> {
             return self.pack_query(computation, args, span);
         }
         let meaning = self.meaning(callee);
+        if meaning.is_error() {
+            // Nothing says whether these should be values, types or functions.
+            args.iter().for_each(|arg| drop(self.meaning(arg)));
+            return meaning;
+        }
         let args = self.arguments(args);
         Meaning::Value(self.call_meaning(meaning, args, span))
     }

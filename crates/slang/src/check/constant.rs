@@ -211,7 +211,14 @@ impl<'a> Checker<'a> {
                 let (size, align) = is_known.then(|| lower::layout(self, operands[0]))?;
                 if computation == Computation::SizeOf { size.into() } else { align.into() }
             }
-            Computation::CountOf => items()?.len() as i128,
+            Computation::CountOf => match self.types.children(self.types[operands[0]])[..] {
+                // A run is as long as its pack, whatever its elements are.
+                [only] if let Term::Expand(_, pack) = self.types[only] => {
+                    let whole = self.whole_pack(pack);
+                    return (whole != operands[0]).then(|| self.compute(computation, &[whole]));
+                }
+                _ => items()?.len() as i128,
+            },
             Computation::First => return Some(items()?.first().copied().unwrap_or(Ty::ERROR)),
             Computation::Last => return Some(items()?.last().copied().unwrap_or(Ty::ERROR)),
             Computation::TrimFirst => {

@@ -81,7 +81,8 @@ impl Checker<'_> {
         match (self.types[from], self.types[to]) {
             (_, Term::Pointer(_)) if is_null => return Some(WRAP_COST),
             (_, Term::Vector(element, _)) if element == from => return Some(SPREAD_COST),
-(Term::Pointer(_), Term::Pointer(Ty::VOID)) => return Some(WRAP_COST),
+            (_, Term::Matrix(element, ..)) if element == from => return Some(REARRANGE_COST),
+            (Term::Pointer(_), Term::Pointer(Ty::VOID)) => return Some(WRAP_COST),
             (Term::Pointer(_), _) if to == Ty::BOOL => return Some(GENERAL_COST),
             // Arrays of matrices convert between the two orders.
             (Term::Array(a, m), Term::Array(b, n)) if m == n => {

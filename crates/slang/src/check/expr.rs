@@ -92,7 +92,12 @@ impl<'a> Checker<'a> {
                 let (target, value) = (self.meaning(ty), self.expr(value));
                 // The parser takes `(a::f)(x)` for a cast.
                 if matches!(target, Meaning::Functions(_)) {
-                    return self.call_meaning(target, vec![value], span);
+                    let args = match *value.kind {
+                        ExprKind::Sequence(args) => args,
+                        ExprKind::Pack(args) => args,
+                        _ => vec![value],
+                    };
+                    return self.call_meaning(target, args, span);
                 }
                 let ty = self.meaning_as_type(target, ty.span);
                 self.cast(value, ty, span)

@@ -61,6 +61,7 @@ impl<'a> Checker<'a> {
         let overloads = Overloads { receiver: None, ..overloads };
         let params = self.instance_signature(callee).params;
         self.closure(params, span, |this, args| {
+            let args = this.spread(args);
             let call = this.call_overloads(overloads, args, span);
             this.function().result = Some(call.ty);
             vec![Stmt::Return(Some(call))]

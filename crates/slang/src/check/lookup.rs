@@ -43,7 +43,10 @@ impl Checker<'_> {
         loop {
             let mut here = self.lookup_in(scope, name);
             // `typedef Foo Foo;` names the `Foo` further out.
-            here.retain(|found| found.decl != self.cx.scope || !matches!(self.decls[found.decl].kind, DeclKind::Alias(_)));
+            here.retain(|found| {
+                found.decl != self.cx.scope
+                    || !matches!(self.decls[found.decl].kind, DeclKind::Alias(_))
+            });
             let hides = here.iter().any(|found| !self.decls[found.decl].is_overloadable());
             if hides && found.is_empty() {
                 return here;
@@ -93,21 +96,28 @@ impl Checker<'_> {
         self.cx.bound.map_or(ty, |bound| self.subst(ty, bound))
     }
 
-    fn lookup_with_usings(&mut self, scope: DeclId, name: Name) -> Candidates {
+    /// What a scope declares, and what the namespaces that it uses do, and so on.
+    pub(super) fn lookup_with_usings(&mut self, scope: DeclId, name: Name) -> Candidates {
         let mut found = self.namespace_members(scope, name);
-        for using in self.decls.usings(scope).to_vec() {
-            let module = self.decls[using].module;
-            if !self.modules.sees(self.cx.module, module) {
-                continue;
+        let mut reached = SmallVec::<[DeclId; 4]>::from_slice(&[scope]);
+        let mut next = 0;
+        while let Some(&user) = reached.get(next) {
+            next += 1;
+            for using in self.decls.usings(user).to_vec() {
+                let is_seen = self.modules.sees(self.cx.module, self.decls[using].module);
+                let namespace = is_seen.then(|| self.used_namespace(using)).flatten();
+                reached.extend(namespace.filter(|namespace| !reached.contains(namespace)));
             }
-            let Some(namespace) = self.used_namespace(using) else { continue };
-            // A later `using` of an inner namespace is nearer than the namespace around it.
-            let depth = self.decls.ancestors(namespace).count() as u32;
-            for member in self.namespace_members(namespace, name) {
-                if found.iter().all(|known| known.decl != member.decl) {
-                    found.push(Found { rank: (SCOPE_STEP / 2).saturating_sub(depth), ..member });
-                }
-            }
+        }
+        for &namespace in &reached[1..] {
+            // An inner namespace is nearer than the one around it.
+            let rank =
+                (SCOPE_STEP / 2).saturating_sub(self.decls.ancestors(namespace).count() as u32);
+            found.extend(
+                self.namespace_members(namespace, name)
+                    .into_iter()
+                    .map(|member| Found { rank, ..member }),
+            );
         }
         found
     }
@@ -155,7 +165,8 @@ impl Checker<'_> {
 
     fn is_visible(&self, id: DeclId) -> bool {
         let decl = &self.decls[id];
-        (matches!(decl.kind, DeclKind::Namespace) || self.modules.sees(self.cx.module, decl.module)) && self.is_exposed(id)
+        (matches!(decl.kind, DeclKind::Namespace) || self.modules.sees(self.cx.module, decl.module))
+            && self.is_exposed(id)
     }
 
     /// Whether a declaration's module lets the current one use it.
@@ -169,7 +180,9 @@ impl Checker<'_> {
             }
             _ => parent.is_type_scope() && self.modules.members_follow_type(decl.module),
         };
-        decl.module == self.cx.module || matches!(decl.kind, DeclKind::Namespace) || decl.has(Keyword::Public)
+        decl.module == self.cx.module
+            || matches!(decl.kind, DeclKind::Namespace)
+            || decl.has(Keyword::Public)
             || decl.has(Keyword::Export)
             || self.modules.is_all_public(decl.module)
             || (follows_parent && !is_marked)

@@ -13,8 +13,8 @@ pub enum Meaning {
     Value(Expr),
     Type(Ty),
     /// An associated type of an interface value, which says at run time what type that is.
-Opened(Expr, Ty),
-Namespace(DeclId),
+    Opened(Expr, Ty),
+    Namespace(DeclId),
     /// A generic type that has not been given its own arguments.
     Generic(DeclRef),
     Functions(Overloads),
@@ -81,6 +81,7 @@ impl<'a> Checker<'a> {
                     let args = self.arguments(args);
                     Meaning::Value(self.index(base, args, span))
                 }
+                other if other.is_error() => other,
                 other => {
                     let element = self.meaning_as_type(other, base.span);
                     Meaning::Type(self.array_type(element, args, span))
@@ -198,10 +199,10 @@ impl<'a> Checker<'a> {
             DeclKind::Property(_) => Meaning::Value(self.property(first, object, span)),
             _ if self.generics(first.decl).written > 0 => Meaning::Generic(first.reference()),
             _ => {
- let ty = self.declared_type(first.reference()).unwrap_or(Ty::ERROR);
- let object = object.filter(|object| self.is_existential(object.ty));
- object.map_or(Meaning::Type(ty), |object| Meaning::Opened(object, ty))
-}
+                let ty = self.declared_type(first.reference()).unwrap_or(Ty::ERROR);
+                let object = object.filter(|object| self.is_existential(object.ty));
+                object.map_or(Meaning::Type(ty), |object| Meaning::Opened(object, ty))
+            }
         }
     }
 

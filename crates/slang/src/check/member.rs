@@ -17,19 +17,28 @@ impl Checker<'_> {
         match base {
             Meaning::Value(object) => self.object_member(object, name, span),
             Meaning::Namespace(namespace) => self.namespace_member(namespace, name, span),
+            Meaning::Functions(_) if self.defer_unsupported(name.name, name.span) => {
+                Meaning::Type(Ty::ERROR)
+            }
             other => {
-                let object = if let Meaning::Opened(object, _) = &other { Some(object.clone()) } else { None };
-let ty = self.meaning_as_type(other, span);
+                let object = if let Meaning::Opened(object, _) = &other {
+                    Some(object.clone())
+                } else {
+                    None
+                };
+                let ty = self.meaning_as_type(other, span);
                 let found = self.members(ty, name.name);
                 if found.is_empty() {
-                    self.no_member(ty, name) } else { self.found_meaning(found, object, name, span)
+                    self.no_member(ty, name)
+                } else {
+                    self.found_meaning(found, object, name, span)
                 }
             }
         }
     }
 
     fn namespace_member(&mut self, namespace: DeclId, name: Ident, span: Span) -> Meaning {
-        let found = self.namespace_members(namespace, name.name);
+        let found = self.lookup_with_usings(namespace, name.name);
         if !found.is_empty() {
             return self.found_meaning(found, None, name, span);
         }
@@ -74,7 +83,7 @@ let ty = self.meaning_as_type(other, span);
     }
 
     fn no_member(&mut self, ty: Ty, name: Ident) -> Meaning {
-        if !self.types.has_error(ty) {
+        if !self.types.has_error(ty) && !self.defer_unsupported(name.name, name.span) {
             let error = Diagnostic::error(
                 name.span,
                 format!("`{}` has no member `{}`", self.show(ty), name.name),

@@ -178,8 +178,10 @@ impl Checker<'_> {
     fn operand_type(&mut self, op: BinaryOp, left: Shape, right: Shape) -> Option<Shape> {
         use BinaryOp::*;
         let dims = self.common_dims(left.dims, right.dims)?;
-// Slang compares vectors of a generic element as wholes, through `IComparable`.
-if is_comparison(op) && dims != Dims::Scalar && self.types.has_params(left.element) { return None; }
+        // Slang compares vectors of a generic element as wholes, through `IComparable`.
+        if is_comparison(op) && dims != Dims::Scalar && self.types.has_params(left.element) {
+            return None;
+        }
         let is_bitwise = matches!(op, Shl | Shr | BitAnd | BitOr | BitXor);
         if is_bitwise
             && (self.is_float_element(left.element) || self.is_float_element(right.element))

@@ -106,7 +106,7 @@ impl Checker<'_> {
                 fit.found.rank,
                 lacks_object,
                 Reverse((structure, bounds, constraints)),
-                generics.params.len(),
+                identity.len(),
             ),
             (!decl.has(Keyword::Export), !self.decls.is_defined(id), !decl.has(Keyword::Override)),
         )

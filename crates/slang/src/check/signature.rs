@@ -144,10 +144,12 @@ impl<'a> Checker<'a> {
         signature.receiver = self.receiver(id, usual);
         signature.returns_place = kind == AccessorKind::Ref;
         if kind == AccessorKind::Set {
-            let named = syntax.and_then(|syntax| syntax.param.as_ref()).map(|param| match param.ty.as_name() {
-                // `set(value)` parses as a type without a name.
-                Some(name) if param.name.name.is_empty() => Ident { name, span: param.ty.span },
-                _ => param.name,
+            let named = syntax.and_then(|syntax| syntax.param.as_ref()).map(|param| {
+                match param.ty.as_name() {
+                    // `set(value)` parses as a type without a name.
+                    Some(name) if param.name.name.is_empty() => Ident { name, span: param.ty.span },
+                    _ => param.name,
+                }
             });
             let name = named.unwrap_or(Ident { name: Name::new("newValue"), span: decl.span });
             signature.params.push(Param::new(name, signature.result, Mode::In));

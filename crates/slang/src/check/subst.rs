@@ -125,10 +125,19 @@ impl Checker<'_> {
         self.types[requirement.args][this]
     }
 
-    /// The same requirement, asked of another type.
+    /// The same requirement, asked of another type. Where the interface's own arguments are known
+    /// only at run time, they become those with which that type conforms.
     pub fn for_type(&mut self, requirement: DeclRef, ty: Ty) -> DeclRef {
         let ((_, this), mut args) = (self.home_of(requirement), self.types.items(requirement.args));
         args[this] = ty;
+        let interface = self.declaring_interface(requirement);
+        if !self.conforms(ty, interface) && args[..this].iter().any(|&arg| self.is_existential(arg))
+        {
+            let home = self.home_of(requirement).0;
+            if let Some(facet) = self.facets(ty).iter().find(|facet| facet.scope.decl == home) {
+                args[..=this].copy_from_slice(&self.types[facet.scope.args]);
+            }
+        }
         DeclRef { args: self.types.list(&args), ..requirement }
     }
 
@@ -176,7 +185,8 @@ impl Checker<'_> {
     }
 
     /// What a concrete type declares for an associated type or constant, or else the default.
-    fn supplied(&mut self, member: DeclRef, owner: Ty, origin: Option<DeclId>) -> Option<Ty> { let decl = self.decls[member.decl];
+    fn supplied(&mut self, member: DeclRef, owner: Ty, origin: Option<DeclId>) -> Option<Ty> {
+        let decl = self.decls[member.decl];
         let mut found = self.members(owner, decl.name);
         found.retain(|found| !self.decls.is_requirement(found.decl));
         let in_origin = found.iter().find(|found| Some(self.decls[found.decl].parent) == origin);

@@ -8,11 +8,11 @@ use raddle_ir::{Diagnostic, Span};
 use super::Checker;
 use crate::syntax::Name;
 
-const FEATURES: [(&str, &str); 5] = [
+const FEATURES: [(&str, &str); 7] = [
     (
         "automatic differentiation",
         "fwd_diff bwd_diff __fwd_diff __bwd_diff DifferentialPair DifferentialPtrPair diffPair \
-         updatePrimal updateDiff updatePair DiffTensorView TensorView TorchTensor AtomicAdd",
+         isNullDifferential updatePrimal updateDiff updatePair DiffTensorView TensorView TorchTensor AtomicAdd",
     ),
     (
         "ray tracing",
@@ -34,9 +34,15 @@ const FEATURES: [(&str, &str); 5] = [
     ),
     (
         "bindless access",
-        "DescriptorHandle ResourceDescriptorHeap SamplerDescriptorHeap __DynamicResource",
+        "DescriptorHandle Handle ResourceDescriptorHeap SamplerDescriptorHeap __DynamicResource* \
+         IOpaqueDescriptor",
     ),
-    ("a cooperative vector or matrix", "CoopVec CoopMat coopVec* coopMat*"),
+    ("a cooperative vector or matrix", "CoopVec CoopMat coopVec* coopMat* ICoopElement"),
+    ("a float of less than half precision", "BFloat16 FloatE4M3 FloatE5M2"),
+    (
+        "another compiler's output",
+        "__requirePrelude __requireTargetExtension __requireCapability getRealtimeClock*",
+    ),
 ];
 
 /// The feature that a name belongs to. A pattern that ends in `*` is a prefix.
@@ -54,7 +60,7 @@ impl Checker<'_> {
     pub(super) fn defer_unsupported(&mut self, name: Name, span: Span) -> bool {
         let Some(feature) = feature_of(&name) else { return false };
         let error = Diagnostic::error(span, format!("`{name}` is not supported"))
-            .with_note(format!("it is for {feature}, and Raddle compiles only compute shaders"));
+            .with_note(format!("it is for {feature}, which Raddle does not have"));
         if let Some(function) = self.cx.functions.last_mut() {
             function.body.unsupported.get_or_insert(error);
         }

@@ -197,7 +197,7 @@ impl<'a> Checker<'a> {
     fn validate_requirement(&mut self, requirement: DeclRef, span: Span) {
         let id = requirement.decl;
         match self.decls[id].kind {
-            DeclKind::AssociatedType { .. } => {
+            DeclKind::AssociatedType { .. } if !self.decls[id].is_library() => {
                 let supplied = self.simplify(Term::Associated(requirement));
                 let bounds = self.bases(id);
                 let bounds = self.subst_list(bounds, requirement.args);

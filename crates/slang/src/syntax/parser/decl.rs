@@ -306,7 +306,11 @@ impl Parser<'_, '_> {
                 // Slang lets a `typedef` at the end of a line or a block go without.
                 let is_alias =
                     matches!(out.last(), Some(Decl { kind: DeclKind::Alias { .. }, .. }));
-                return if is_alias && (self.is_at("}") || self.peek().starts_line) { Ok(()) } else { self.expect_semicolon() };
+                return if is_alias && (self.is_at("}") || self.peek().starts_line) {
+                    Ok(())
+                } else {
+                    self.expect_semicolon()
+                };
             }
         }
     }
