@@ -41,7 +41,7 @@ impl SourceFiles {
     }
 }
 
-impl crate::front_end::Files for SourceFiles {
+impl raddle_slang::Files for SourceFiles {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.with(path, |contents| match contents {
             Ok(bytes) => Ok(bytes.clone()),

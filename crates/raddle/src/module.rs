@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
-use crate::front_end::{Conformance, Files, Language, Program};
 use raddle_ir::interface::MatrixOrder;
 use raddle_ir::{Diagnostic, Severity, Span};
 use raddle_passes::Target;
+use raddle_slang::{Conformance, Files, Language, Program};
 
 use crate::error::list;
 use crate::files::SourceFiles;
@@ -95,7 +95,7 @@ impl Module {
         }
     }
 
-    pub(crate) fn front_end_options(&self) -> crate::front_end::Options {
+    pub(crate) fn front_end_options(&self) -> raddle_slang::Options {
         let language = match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str()
         {
             Some("hlsl" | "hlsli" | "comp" | "compute") => Language::Hlsl,
@@ -103,7 +103,7 @@ impl Module {
         };
         let Options { defines, include_paths, matrix_order, conformances, specializations, .. } =
             Options::clone(&self.options);
-        crate::front_end::Options {
+        raddle_slang::Options {
             language,
             defines,
             include_paths,
