@@ -6,8 +6,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Builder, Effect, Function, Inst, Module, Op, Region, Rewrite, Rewriter, Type, Value,
-    rewrite,
+    Access, Builder, Effect, Function, Inst, Module, Op, Region, Rewrite, Rewriter, Type, Uses,
+    Value, rewrite,
 };
 
 use crate::Target;
@@ -23,6 +23,7 @@ pub fn hoist(module: &mut Module, target: &Target) {
         let (depths, loops, moves) = Default::default();
         let mut planner = Planner { function, writes, depths, loops, floor: 0, moves };
         planner.visit(function.body());
+        planner.moves.leave_offsets(function);
         let moves = &planner.moves;
         (!moves.moved.is_empty()).then(|| rewrite(function, &mut Mover { moves, context }))
     });
@@ -33,6 +34,27 @@ struct Moves {
     /// What goes just before each loop, in order.
     before: SecondaryMap<Inst, Vec<Inst>>,
     moved: EntitySet<Inst>,
+}
+
+impl Moves {
+    /// An access adds a constant to its index for nothing, where a hoisted sum would take a register.
+    fn leave_offsets(&mut self, function: &Function) {
+        let uses = Uses::of(function);
+        for inst in function.walk(function.body()) {
+            let data = &function[inst];
+            let stays_as_index = |&user: &Inst| {
+                let is_access = matches!(function[user].op, Op::Read(_) | Op::Write(_));
+                is_access && function[user].args[1] == data.results[0] && !self.moved.contains(user)
+            };
+            if data.op == Op::Add
+                && function.as_bits(data.args[1]).is_some()
+                && function.ty(data.results[0]).lanes().is_none()
+                && uses.users(data.results[0]).iter().all(stays_as_index)
+            {
+                self.moved.remove(inst);
+            }
+        }
+    }
 }
 
 struct Planner<'a> {
@@ -101,7 +123,8 @@ struct Mover<'a> {
 
 impl Rewrite for Mover<'_> {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
-        for &invariant in &self.moves.before[inst] {
+        for &invariant in self.moves.before[inst].iter().filter(|&&i| self.moves.moved.contains(i))
+        {
             r.locate(invariant);
             match r.old[invariant].op {
                 Op::Read(_) => self.read(r, invariant),
