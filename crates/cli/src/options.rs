@@ -139,6 +139,8 @@ pub struct Emit {
 pub enum Form {
     /// Raddle's IR
     Ir,
+    /// Not the code, but each pass's time and the size of what it leaves
+    Passes,
     /// The control-flow graph, for Graphviz
     Cfg,
     /// LLVM's IR

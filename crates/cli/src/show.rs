@@ -21,17 +21,18 @@ pub fn reflect(source: &Source) -> Result<(), Error> {
 }
 
 pub fn emit(Emit { to, after, output, source }: &Emit) -> Result<(), Error> {
-    let form = match to {
-        Form::Ir => raddle::Form::Ir { after: after.as_deref() },
-        _ if after.is_some() => {
-            return Err(Error::Input("`--after` goes only with `--to ir`".into()));
-        }
-        Form::Cfg => raddle::Form::Cfg,
-        Form::Llvm => raddle::Form::Llvm,
-        Form::Asm => raddle::Form::Assembly,
-    };
-    let code =
-        source.load()?.emit(source.entry.as_deref(), source.device, source.cpu_or_host()?, form)?;
+    if after.is_some() && *to != Form::Ir {
+        return Err(Error::Input("`--after` goes only with `--to ir`".into()));
+    }
+    let (module, entry, cpu) = (source.load()?, source.entry.as_deref(), source.cpu_or_host()?);
+    let emit = |form| module.emit(entry, source.device, cpu, form);
+    let code = match to {
+        Form::Ir => emit(raddle::Form::Ir { after: after.as_deref() }),
+        Form::Passes => module.pass_times(entry, source.device, cpu),
+        Form::Cfg => emit(raddle::Form::Cfg),
+        Form::Llvm => emit(raddle::Form::Llvm),
+        Form::Asm => emit(raddle::Form::Assembly),
+    }?;
     match output {
         Some(path) => Ok(Staged::bytes(path, code.as_bytes())?.commit()?),
         None => output::print(code.as_bytes()),

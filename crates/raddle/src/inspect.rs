@@ -1,6 +1,7 @@
 //! Shows a module without running it: its parameters, its code, and how that code is vectorised.
 
 use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
 use raddle_ir::DeviceKind;
 use raddle_ir::interface::{Binding, DataShape, DataType, Parameter, UniformKind};
@@ -112,6 +113,31 @@ impl Module {
                 Form::Llvm => llvm_text(module),
                 Form::Assembly => Llvm::load()?.assembly(&llvm_text(module), &cpu)?,
             })
+        })
+    }
+
+    /// A table of how long the front end and each pass take, and how many instructions they leave.
+    pub fn pass_times(
+        &self,
+        entry: Option<&str>,
+        device: DeviceKind,
+        cpu: Cpu,
+    ) -> Result<String, Error> {
+        let target = self.target(Target { isa: cpu.isa(), ..Target::new(device) })?;
+        on_large_stack(|| {
+            let mut table = format!("{:16}{:>10}{:>14}\n", "pass", "ms", "instructions");
+            let mut row = |name: &str, time: Duration, module: &raddle_ir::Module| {
+                let functions = module.callees_first().into_iter().map(|id| &module.functions[id]);
+                let size: usize = functions.map(|function| function.ops().count()).sum();
+                table += &format!("{name:16}{:>10.2}{size:>14}\n", time.as_secs_f64() * 1e3);
+                ControlFlow::Continue(())
+            };
+            let start = Instant::now();
+            let (mut module, signature) = self.lower(entry)?;
+            _ = row(FRONT_END, start.elapsed(), &module);
+            raddle_passes::lower_watched(&mut module, &target, &mut row)
+                .map_err(|e| signature.reject(e))?;
+            Ok(table)
         })
     }
 
