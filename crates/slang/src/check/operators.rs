@@ -178,8 +178,14 @@ impl Checker<'_> {
     fn operand_type(&mut self, op: BinaryOp, left: Shape, right: Shape) -> Option<Shape> {
         use BinaryOp::*;
         let dims = self.common_dims(left.dims, right.dims)?;
-        // Slang compares vectors of a generic element as wholes, through `IComparable`.
-        if is_comparison(op) && dims != Dims::Scalar && self.types.has_params(left.element) {
+        // Slang compares vectors of generic floats or integers as wholes, through `IComparable`.
+        let is_generic =
+            is_comparison(op) && dims != Dims::Scalar && self.types.has_params(left.element);
+        if is_generic
+            && ["IFloat", "IInteger"]
+                .into_iter()
+                .any(|kind| self.conforms_to_library(left.element, kind))
+        {
             return None;
         }
         let is_bitwise = matches!(op, Shl | Shr | BitAnd | BitOr | BitXor);
