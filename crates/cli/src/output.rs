@@ -17,6 +17,22 @@ pub fn with_stdout(
     }
 }
 
+/// Lets a program run on to write its files when its text has no more reader.
+pub struct Lenient<W>(pub W);
+
+impl<W: Write> Write for Lenient<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 pub fn print(text: &[u8]) -> Result<(), Error> {
     with_stdout(|out| Ok(out.write_all(text)))
 }

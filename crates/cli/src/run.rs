@@ -1,11 +1,12 @@
 //! `raddle run`: binds the arguments, launches, and writes the results.
 
 use std::collections::HashSet;
+use std::io;
 use std::num::NonZero;
 use std::time::Duration;
 
 use raddle::formats::Staged;
-use raddle::{Arguments, Device, DeviceOptions, Error, Extent, Kernel};
+use raddle::{Arguments, Checkpoint, Device, DeviceOptions, Error, Extent, Kernel};
 
 use crate::options::Run;
 use crate::output;
@@ -18,9 +19,12 @@ pub fn run(run: &Run) -> Result<(), Error> {
         module.kernel(run.source.entry.as_deref(), &Device::open(run.source.device, &options)?)?;
     output::diagnose(&kernel.warnings());
 
-    let arguments = bind(run, &kernel)?;
+    let mut arguments = bind(run, &kernel)?;
     probe_outputs(run, &arguments)?;
-    let times = launch(run, &kernel, &arguments)?;
+    let times = match kernel.is_host_code() {
+        true => call(run, &kernel, &mut arguments)?,
+        false => launch(run, &kernel, &arguments)?,
+    };
 
     // Every file is written in full before any takes its place.
     let staged = run.outputs.iter().map(|(name, path)| arguments.stage(name, path));
@@ -101,6 +105,26 @@ fn launch(run: &Run, kernel: &Kernel, arguments: &Arguments) -> Result<Vec<Durat
             _ => return output::print(report.printed.as_bytes()).map(|()| times),
         }
     }
+}
+
+/// As [`launch`], for host code.
+fn call(run: &Run, kernel: &Kernel, arguments: &mut Arguments) -> Result<Vec<Duration>, Error> {
+    if run.groups.or(run.threads).is_some() {
+        let problem =
+            "only a kernel takes `--threads` and `--groups`; array code sizes its own launches";
+        return Err(Error::Input(problem.into()));
+    }
+    let inputs = (run.repeat.get() > 1).then(|| arguments.checkpoint()).transpose()?;
+    let mut times = Vec::new();
+    for _ in 1..run.repeat.get() {
+        // A run that fails is made again below, where what it prints is shown.
+        let time = kernel.call(arguments, &mut io::sink());
+        inputs.iter().try_for_each(Checkpoint::restore)?;
+        let Ok(time) = time else { break };
+        times.push(time);
+    }
+    times.push(kernel.call(arguments, &mut output::Lenient(io::stdout()))?);
+    output::print(&[]).map(|()| times)
 }
 
 fn timing(compile: Duration, launches: &[Duration]) -> String {

@@ -4,6 +4,7 @@ mod array;
 mod d3d;
 mod files;
 mod json;
+mod outputs;
 mod place;
 mod unbound;
 
@@ -45,6 +46,8 @@ pub struct Arguments {
     slots: Vec<Option<Bound>>,
     /// The slot behind each pointer that has been bound.
     pointers: BTreeMap<(Home, usize), usize>,
+    /// What host code last gave for each of its outputs.
+    outputs: Vec<Bound>,
     raw_layout: RawLayout,
     /// Set once nothing is unbound, which stays so.
     complete: OnceLock<()>,
@@ -66,6 +69,11 @@ struct Bound {
 impl Bound {
     fn new(buffer: Buffer, shape: Vec<usize>) -> Self {
         Self { buffer, shape, header: None, texels: None }
+    }
+
+    fn show<R>(&self, element: &DataType, show: impl FnOnce(Shown) -> R) -> R {
+        let (shape, header, texels) = (&self.shape, self.header.as_ref(), self.texels);
+        self.buffer.read(|bytes| show(Shown { element, shape, bytes, header, texels }))
     }
 }
 
@@ -94,6 +102,7 @@ impl Arguments {
             given: vec![false; size],
             slots: vec![None; signature.interface.slots as usize + 1],
             pointers: BTreeMap::new(),
+            outputs: Vec::new(),
             raw_layout: RawLayout::Natural,
             complete: OnceLock::new(),
             empty: Buffer::zeroed(0)?,
@@ -110,7 +119,7 @@ impl Arguments {
                 _ => {}
             }
         }
-        Ok(arguments)
+        arguments.clear_outputs().map(|()| arguments)
     }
 
     /// Gives a value from JSON: a number, a bool, an array, or an object for a struct. A matrix is
@@ -216,8 +225,11 @@ impl Arguments {
         self.attach(&receiver, Bound::new(buffer, shape.into()))
     }
 
-    /// The buffer that is bound to a name.
+    /// The buffer that is bound to a name, or that holds an output.
     pub fn buffer(&self, name: &str) -> Result<Buffer, Error> {
+        if let Some((_, output)) = self.output(name) {
+            return Ok(output.buffer.clone());
+        }
         Ok(self.bound(&self.receiver(&self.signature, name)?)?.buffer.clone())
     }
 
@@ -326,12 +338,11 @@ impl Arguments {
         name: &str,
         show: impl FnOnce(Shown) -> Result<R, Error>,
     ) -> Result<R, Error> {
+        if let Some((element, output)) = self.output(name) {
+            return output.show(element, show);
+        }
         match self.place(&self.signature, name)? {
-            Place::Array(receiver) => {
-                let Bound { buffer, shape, header, texels } = self.bound(&receiver)?;
-                let (element, header, texels) = (receiver.element, header.as_ref(), *texels);
-                buffer.read(|bytes| show(Shown { element, shape, bytes, header, texels }))
-            }
+            Place::Array(receiver) => self.bound(&receiver)?.show(receiver.element, show),
             Place::Value(Spot { home, offset, ty, .. }) => {
                 let show = |all: &[u8]| {
                     let bytes = &all[offset..][..ty.size as usize];

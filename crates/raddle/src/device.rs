@@ -3,6 +3,7 @@
 mod check;
 mod cpu;
 
+use std::any::Any;
 use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,8 +12,9 @@ use raddle_ir::{DeviceKind, Diagnostic, Sources};
 use raddle_llvm::Cpu;
 use raddle_passes::Target;
 
-use crate::Error;
-use crate::table::Table;
+use crate::table::{Slot, Table};
+use crate::{Buffer, Error};
+pub(crate) use cpu::load_code;
 
 #[derive(Clone)]
 pub struct Device {
@@ -103,6 +105,53 @@ pub(crate) trait Backend: Send + Sync {
     fn reload(&self, _saved: &[u8]) -> Option<Box<dyn Executable>> {
         None
     }
+
+    /// What host code is compiled for. Without one, it is interpreted.
+    fn host_cpu(&self) -> Option<Cpu> {
+        None
+    }
+
+    /// Memory that may hold anything. By default the device's memory is this computer's.
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Resident>, Error> {
+        Ok(Box::new(Buffer::zeroed(bytes)?))
+    }
+
+    /// A buffer's contents, on the device.
+    fn receive(&self, buffer: &Buffer) -> Result<Box<dyn Resident>, Error> {
+        Ok(Box::new(buffer.clone()))
+    }
+}
+
+/// Memory that stays on a device between the launches of host code.
+pub(crate) trait Resident: Any + Send {
+    fn size(&self) -> usize;
+
+    /// The bytes lie within the memory, as they do for `write`.
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error>;
+
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error>;
+}
+
+impl dyn Resident {
+    pub fn as_buffer(&self) -> Option<&Buffer> {
+        (self as &dyn Any).downcast_ref()
+    }
+}
+
+impl Resident for Buffer {
+    fn size(&self) -> usize {
+        self.size()
+    }
+
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
+        self.read(|all| bytes.copy_from_slice(&all[offset..][..bytes.len()]));
+        Ok(())
+    }
+
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        self.write(|all| all[offset..][..bytes.len()].copy_from_slice(bytes));
+        Ok(())
+    }
 }
 
 pub(crate) trait Executable: Send + Sync {
@@ -113,6 +162,19 @@ pub(crate) trait Executable: Send + Sync {
 
     /// Returns when the launch has finished and the table's buffers hold its results.
     fn launch(&self, launch: &Launch, table: &mut Table) -> Result<Outcome, Error>;
+
+    /// As `launch`, on memories from the same device, each with whether the kernel may write it.
+    fn launch_resident(
+        &self,
+        launch: &Launch,
+        memories: &[(&dyn Resident, bool)],
+    ) -> Result<Outcome, Error> {
+        let slot = |&(memory, written): &(&dyn Resident, bool)| Slot {
+            buffer: memory.as_buffer().expect("the device's memory is this computer's").clone(),
+            written,
+        };
+        self.launch(launch, &mut Table::lock(&memories.iter().map(slot).collect::<Vec<_>>()))
+    }
 }
 
 /// A launch whose threads all have 32-bit ids.

@@ -22,6 +22,9 @@ pub enum Error {
     /// The device is missing, or cannot do what is asked.
     #[error("{0}")]
     Device(String),
+    /// What host code prints could not be written.
+    #[error("cannot write what the program prints: {0}")]
+    Output(std::io::Error),
     #[error(transparent)]
     File(#[from] raddle_formats::Error),
 }

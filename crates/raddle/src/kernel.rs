@@ -1,6 +1,7 @@
 //! An entry point on a device: its variants, each compiled when a launch first needs it.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -14,14 +15,15 @@ use serde::{Deserialize, Serialize};
 use crate::cache::Entry;
 use crate::device::{Executable, Launch, Outcome};
 use crate::files::Fingerprint;
+use crate::host::{self, Call, Ending};
 use crate::log::{self, Heard};
 use crate::module::on_large_stack;
 use crate::signature::Signature;
 use crate::table::{Slot, Table, has_aliases};
-use crate::{Arguments, Device, Diagnostics, Error, Module};
+use crate::{Arguments, Checkpoint, Device, Diagnostics, Error, Module};
 
 /// From this size on, a buffer's offsets do not all fit 31 bits once an access's width is added.
-const WIDE_BYTES: usize = (2 << 30) - (64 << 10);
+pub(crate) const WIDE_BYTES: usize = (2 << 30) - (64 << 10);
 
 /// The size of a launch, on the axes x, y and z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,10 +68,10 @@ struct Variant {
     aliasing: bool,
 }
 
-struct Compiled {
-    executable: Box<dyn Executable>,
-    /// What its threads can send. Empty if it has no log.
-    messages: Vec<Message>,
+enum Compiled {
+    /// With what its threads can send, which is nothing if it has no log.
+    Kernel(Box<dyn Executable>, Vec<Message>),
+    Host(host::Program),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -89,6 +91,17 @@ struct Record {
 /// What these locks guard is whole at every step, so a panic elsewhere does not spoil it.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Compiled {
+    fn save(&self) -> Option<Saved> {
+        Some(match self {
+            Self::Kernel(code, messages) => {
+                Saved { code: code.save()?, messages: messages.clone() }
+            }
+            Self::Host(program) => Saved { code: program.save()?, messages: Vec::new() },
+        })
+    }
 }
 
 impl Kernel {
@@ -153,6 +166,43 @@ impl Kernel {
         Arguments::new(self.signature.clone())
     }
 
+    /// Whether it is a script or an exported function, which takes [`Kernel::call`] and no launch.
+    pub fn is_host_code(&self) -> bool {
+        self.signature.is_host_code
+    }
+
+    /// Runs host code to its end, and gives the time that took, without compiling or copying.
+    /// What it prints goes to `out` as it comes. Its outputs can then be read from `arguments`.
+    pub fn call(
+        &self,
+        arguments: &mut Arguments,
+        out: &mut (dyn io::Write + Send),
+    ) -> Result<Duration, Error> {
+        arguments.clear_outputs()?;
+        let (uniforms, slots) = arguments.for_launch(&self.signature)?;
+        let is_large =
+            arguments.has_wide_shape() || slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES);
+        let inputs = (!is_large).then(|| arguments.checkpoint()).transpose()?;
+        let mut call =
+            Call { device: &self.device, signature: &self.signature, uniforms, slots: &slots, out };
+        let (mut wide_indices, mut skipped) = (is_large, 0);
+        loop {
+            let compiled =
+                self.compiled(Variant { wide_indices, aliasing: has_aliases(&slots) })?;
+            let Compiled::Host(program) = &*compiled else {
+                return Err(Error::Input("a kernel is launched, not called".into()));
+            };
+            match program.run(&mut call, skipped)? {
+                Ending::TooWide { printed } => (wide_indices, skipped) = (true, printed),
+                Ending::Finished { outputs, elapsed } => {
+                    arguments.set_outputs(outputs);
+                    return Ok(elapsed);
+                }
+            }
+            inputs.iter().try_for_each(Checkpoint::restore)?;
+        }
+    }
+
     /// Runs the kernel to its end.
     pub fn launch(&self, arguments: &Arguments, extent: Extent) -> Result<Report, Error> {
         let (uniforms, slots) = arguments.for_launch(&self.signature)?;
@@ -162,7 +212,7 @@ impl Kernel {
             wide_indices: slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES),
             aliasing: has_aliases(&slots),
         })?;
-        let (Outcome { elapsed, mut findings }, Heard { printed, faults }) =
+        let (Outcome { elapsed, mut findings }, Heard { printed, faults, .. }) =
             self.run(&compiled, &launch, &slots)?;
         findings.extend(faults);
         match findings.is_empty() {
@@ -197,7 +247,9 @@ impl Kernel {
         launch: &Launch,
         slots: &[Slot],
     ) -> Result<(Outcome, Heard), Error> {
-        let Compiled { executable, messages } = compiled;
+        let Compiled::Kernel(executable, messages) = compiled else {
+            return Err(Error::Input("host code is called, not launched".into()));
+        };
         let (mut table, log_slot) = (Table::lock(slots), self.signature.interface.slots as usize);
         if messages.is_empty() {
             return Ok((executable.launch(launch, &mut table)?, Heard::default()));
@@ -226,9 +278,9 @@ impl Kernel {
         }
         let mut start = Instant::now();
         let reloaded = state.saved.get(&variant).and_then(|Saved { code, messages }| {
-            Some(Compiled {
-                executable: self.device.backend.reload(code)?,
-                messages: messages.clone(),
+            Some(match self.is_host_code() {
+                true => Compiled::Host(host::Program::reload(&*self.device.backend, code)?),
+                false => Compiled::Kernel(self.device.backend.reload(code)?, messages.clone()),
             })
         });
         let compiled = match reloaded {
@@ -251,23 +303,33 @@ impl Kernel {
         variant: &Variant,
     ) -> Result<Compiled, Error> {
         let mut module = match lowered {
+            _ if variant.wide_indices => {
+                self.module.with_wide_sizes().lower(self.entry.as_deref())?.0
+            }
             Some(module) => module.clone(),
             None => lowered.insert(self.module.lower(self.entry.as_deref())?.0).clone(),
         };
         let &Variant { wide_indices, aliasing } = variant;
         let target = Target { wide_indices, aliasing, ..self.target.clone() };
         raddle_passes::lower(&mut module, &target).map_err(|error| self.signature.reject(error))?;
+        if self.is_host_code() {
+            return Ok(Compiled::Host(host::Program::compile(
+                &*self.device.backend,
+                module,
+                &target,
+            )?));
+        }
         let is_log = |storage: &Storage| matches!(*storage, Storage::Buffer { slot, .. } if slot == module.log_slot);
         let has_log = module.globals.values().any(|global| is_log(&global.storage));
         let messages = module.messages.values().filter(|_| has_log).cloned().collect();
-        Ok(Compiled { executable: self.device.backend.compile(module, &target)?, messages })
+        Ok(Compiled::Kernel(self.device.backend.compile(module, &target)?, messages))
     }
 
     fn save(&self, saved: &mut BTreeMap<Variant, Saved>, variant: &Variant, compiled: &Compiled) {
         if let Some(entry) = &self.cached
-            && let Some(code) = compiled.executable.save()
+            && let Some(code) = compiled.save()
         {
-            saved.insert(variant.clone(), Saved { code, messages: compiled.messages.clone() });
+            saved.insert(variant.clone(), code);
             let (files, signature) = (self.module.files.fingerprints(), self.signature.clone());
             entry.write(&Record { files, signature, variants: saved.clone() });
         }

@@ -29,6 +29,7 @@ mod cache;
 mod device;
 mod error;
 mod files;
+mod host;
 mod inspect;
 mod kernel;
 mod log;

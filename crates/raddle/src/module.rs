@@ -42,6 +42,7 @@ pub struct Module {
     pub(crate) path: Arc<Path>,
     pub(crate) options: Arc<Options>,
     pub(crate) files: Arc<SourceFiles>,
+    has_wide_sizes: bool,
 }
 
 impl Module {
@@ -68,7 +69,17 @@ impl Module {
     }
 
     fn new(path: &Path, options: Options) -> Self {
-        Self { path: path.into(), options: Arc::new(options), files: Arc::default() }
+        Self {
+            path: path.into(),
+            options: Arc::new(options),
+            files: Arc::default(),
+            has_wide_sizes: false,
+        }
+    }
+
+    /// The same module, with 64-bit sizes for its arrays.
+    pub(crate) fn with_wide_sizes(&self) -> Self {
+        Self { has_wide_sizes: true, ..self.clone() }
     }
 
     /// An entry point, which need not be named if there is only one.
@@ -110,6 +121,7 @@ impl Module {
             matrix_order,
             conformances,
             specializations,
+            has_wide_sizes: self.has_wide_sizes,
         }
     }
 

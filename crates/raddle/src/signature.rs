@@ -15,6 +15,7 @@ use crate::{Diagnostics, Error};
 pub(crate) struct Signature {
     pub interface: Interface,
     pub group_size: [u32; 3],
+    pub is_host_code: bool,
     /// The bytes of the uniform block that the entry point reaches.
     pub read: Vec<Range<u64>>,
     /// The slots that it reaches.
@@ -29,8 +30,9 @@ impl Signature {
     pub fn new(module: &Module, interface: Interface, warnings: Diagnostics) -> Self {
         let Diagnostics { list: warnings, sources } = warnings;
         let (read, used, written) = Default::default();
-        let group_size = module.kernel.group_size;
-        let mut signature = Self { interface, group_size, read, used, written, sources, warnings };
+        let (group_size, is_host_code) = (module.kernel.group_size, module.host.is_some());
+        let mut signature =
+            Self { interface, group_size, is_host_code, read, used, written, sources, warnings };
         let functions = || module.callees_first().into_iter().map(|id| &module.functions[id]);
         functions().for_each(|function| signature.add_reached(module, function));
         // A pointer can name any buffer, and forgets whether that was read-only.

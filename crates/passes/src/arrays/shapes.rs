@@ -99,6 +99,8 @@ struct Exposer {
     broadcasts: Scoped<BTreeSet<Value>, Value>,
     /// The new values that are plainly sizes, and so not negative.
     sizes: SecondaryMap<Value, bool>,
+    /// The new memories that the program itself asked for, through which nothing is to be fused.
+    sealed: SecondaryMap<Value, bool>,
 }
 
 impl Rewrite for Exposer {
@@ -154,8 +156,10 @@ impl Rewrite for Exposer {
                 pairs.map(|(a, b)| r.op(Op::Select, &[test, a, b])).collect()
             }
             (Op::Elements, &[array]) => {
-                let parts = r.parts(array);
-                return r.set_all(&data.results, &parts[..2]);
+                let array = self.whole(r, array);
+                let elements = r.elements(array);
+                self.sealed[elements[0]] = true;
+                return r.set_all(&data.results, &elements);
             }
             (Op::Extent(axis), &[array]) => {
                 let size = r.parts(array)[2 + axis as usize];
@@ -163,7 +167,7 @@ impl Rewrite for Exposer {
                 Values::from_slice(&[size])
             }
             (Op::Index, [array, indices @ ..]) => {
-                let (array, indices) = (whole(r, *array), r.get_all(indices));
+                let (array, indices) = (self.whole(r, *array), r.get_all(indices));
                 Values::from_slice(&[r.index(array, &indices)])
             }
             _ => match self.size_arithmetic(r, data) {
@@ -210,12 +214,15 @@ impl Exposer {
         self.sizes[size] = true;
         Some(size)
     }
-}
 
-/// An old array as one new value.
-fn whole(r: &mut Rewriter<'_>, array: Value) -> Value {
-    let (parts, ty) = (r.parts(array), r.old.ty(array));
-    let made = r.producer(parts[0]).filter(|data| data.op == Op::Elements).map(|data| data.args[0]);
-    let made = made.filter(|&made| r.ty(made) == ty && r.shape(made)[..] == parts[2..]);
-    made.unwrap_or_else(|| r.typed(Op::Wrap, &parts, ty.clone()))
+    /// An old array as one new value.
+    fn whole(&self, r: &mut Rewriter<'_>, array: Value) -> Value {
+        let (parts, ty) = (r.parts(array), r.old.ty(array));
+        let made =
+            r.producer(parts[0]).filter(|data| data.op == Op::Elements).map(|data| data.args[0]);
+        let made = made.filter(|&made| {
+            !self.sealed[parts[0]] && r.ty(made) == ty && r.shape(made)[..] == parts[2..]
+        });
+        made.unwrap_or_else(|| r.typed(Op::Wrap, &parts, ty.clone()))
+    }
 }

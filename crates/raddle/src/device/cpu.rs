@@ -36,17 +36,20 @@ struct Loaded {
     workers: Arc<Workers>,
 }
 
+pub(crate) fn load_code(object: &[u8], cpu: Cpu) -> Result<Code, Error> {
+    match cpu.runs_here() {
+        true => Ok(Code::load(object)?),
+        false => Err(Error::Device(format!("this machine cannot run code for `{}`", cpu.name()))),
+    }
+}
+
 impl Processor {
     pub fn new(cpu: Cpu, workers: Option<NonZero<usize>>) -> Self {
         Self { cpu, workers: Arc::new(Workers::new(workers)) }
     }
 
     fn load(&self, compiled: Compiled) -> Result<Box<dyn Executable>, Error> {
-        if !self.cpu.runs_here() {
-            let name = self.cpu.name();
-            return Err(Error::Device(format!("this machine cannot run code for `{name}`")));
-        }
-        let code = Code::load(&compiled.object)?;
+        let code = load_code(&compiled.object, self.cpu)?;
         Ok(Box::new(Loaded { compiled, code, workers: self.workers.clone() }))
     }
 }
@@ -67,6 +70,10 @@ impl Backend for Processor {
             llvm.version(),
             llvm.path().display()
         ))
+    }
+
+    fn host_cpu(&self) -> Option<Cpu> {
+        Some(self.cpu)
     }
 
     fn load_compiler(&self) -> Result<(), Error> {

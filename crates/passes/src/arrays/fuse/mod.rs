@@ -8,7 +8,8 @@ mod choice;
 
 use cranelift_entity::SecondaryMap;
 use raddle_ir::{
-    ArrayLoop, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Value, Values, rewrite,
+    ArrayLoop, Builder, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Value, Values,
+    rewrite,
 };
 
 use super::control::Guarded;
@@ -31,6 +32,14 @@ pub(crate) fn fuse(module: &mut Module, target: &Target) {
             rewrite(&functions[id], &mut Fuser { choices: &choices, ranges, known, visits });
         functions[id] = tidied_fully(fused, &mut context);
     }
+}
+
+/// The array of which a new `tabulate` would be a plain copy.
+fn original(b: &mut Builder, map: Region, sizes: &[Value]) -> Option<Value> {
+    let &[element] = &b.exit(map).args[..] else { return None };
+    let (Op::Index, &[array, ref indices @ ..]) = b.expression(element)? else { return None };
+    let is_plain = indices == b.params(map) && b.insts(map).len() == 2;
+    (is_plain && b.shape(array)[..] == *sizes).then_some(array)
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -87,8 +96,14 @@ impl Fuser<'_> {
         let mut regions = vec![r.close()];
         regions.extend(parts.operator.map(|operator| r.copy_region(self, operator)));
         r.span = span;
-        let results = r.enclose(data.op, &args, &regions, &old.types(&data.results));
-        r.set_all(&data.results, &results);
+        let same = if data.op == Op::Tabulate { original(r, regions[0], &args) } else { None };
+        match same {
+            Some(array) => r.set(data.results[0], array),
+            None => {
+                let results = r.enclose(data.op, &args, &regions, &old.types(&data.results));
+                r.set_all(&data.results, &results);
+            }
+        }
     }
 
     fn stretch(&mut self, r: &mut Rewriter<'_>, data: &InstData) {

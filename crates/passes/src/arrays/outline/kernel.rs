@@ -2,8 +2,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Builder, Def, Diagnostic, FuncId, Function, Global, GlobalId, Inst, Module, Op, Region,
-    Rewrite, Rewriter, Scalar, Space, Span, Storage, Team, Type, Types, Value, rewrite,
+    Access, Builder, Def, Diagnostic, FuncId, Function, Global, GlobalId, Inst, MessageId, Module,
+    Op, Region, Rewrite, Rewriter, Scalar, Space, Span, Storage, Team, Type, Types, Value, rewrite,
 };
 
 use super::grid::{Grid, WAVE};
@@ -42,7 +42,6 @@ pub(super) fn outline(
         .into_iter()
         .partition(|&value| function.ty(value).scalar().is_none());
     let mut module = Module::new(program.module.stage);
-    module.messages = program.module.messages.clone();
     module.kernel.group_size = grid.group;
     module.kernel.wave_size =
         (grid.team == Team::Wave).then_some(WAVE).or(program.module.kernel.wave_size);
@@ -238,6 +237,10 @@ impl Copier<'_> {
         }
     }
 
+    fn message(&mut self, id: MessageId) -> MessageId {
+        self.outlined.module.messages.push(self.program.module.messages[id].clone())
+    }
+
     fn function(&mut self, id: FuncId) -> FuncId {
         if let Some(new) = self.functions[id] {
             return new;
@@ -271,6 +274,8 @@ impl Rewrite for Copier<'_> {
                 let memory = r.get(data.args[0]);
                 r.set(data.results[0], memory);
             }
+            Op::Print(message) => r.copy_as(Op::Print(self.message(message)), inst),
+            Op::Assert(message) => r.copy_as(Op::Assert(self.message(message)), inst),
             Op::Call(callee) => {
                 let (callee, args) = (self.function(callee), r.get_all(&data.args));
                 let types: Types =

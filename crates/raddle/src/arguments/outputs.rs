@@ -1,0 +1,44 @@
+//! What host code gives back, which is read by name as its arguments are.
+
+use raddle_ir::interface::DataType;
+
+use super::{Arguments, Bound};
+use crate::{Buffer, Error, host};
+
+impl Arguments {
+    /// The names of what a call gives: `result`, its fields that are arrays, and `out` parameters.
+    pub fn output_names(&self) -> impl Iterator<Item = &str> {
+        self.signature.interface.outputs.iter().map(|output| &*output.name)
+    }
+
+    pub(super) fn output(&self, name: &str) -> Option<(&DataType, &Bound)> {
+        let mut outputs = self.signature.interface.outputs.iter().zip(&self.outputs);
+        outputs
+            .find(|(output, _)| output.name == name)
+            .map(|(output, bound)| (&output.element, bound))
+    }
+
+    /// Makes each array empty, and each plain value zero.
+    pub(crate) fn clear_outputs(&mut self) -> Result<(), Error> {
+        let blanks = self.signature.interface.outputs.iter().map(|output| {
+            let bytes = if output.rank == 0 { output.element.size as usize } else { 0 };
+            Ok(Bound::new(Buffer::zeroed(bytes)?, vec![0; output.rank.into()]))
+        });
+        self.outputs = blanks.collect::<Result<_, Error>>()?;
+        Ok(())
+    }
+
+    pub(crate) fn set_outputs(&mut self, outputs: Vec<host::Output>) {
+        self.outputs =
+            outputs.into_iter().map(|(buffer, shape)| Bound::new(buffer, shape)).collect();
+    }
+
+    /// Whether a size needs more than 31 bits, as one of an empty array may.
+    pub(crate) fn has_wide_shape(&self) -> bool {
+        self.slots
+            .iter()
+            .flatten()
+            .flat_map(|bound| &bound.shape)
+            .any(|&size| i32::try_from(size).is_err())
+    }
+}
