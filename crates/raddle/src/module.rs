@@ -144,11 +144,13 @@ impl Module {
     }
 
     fn only_entry(&self, program: &mut Program) -> Result<String, Error> {
-        let (entries, path) = (program.entry_points(), self.path.display());
+        let (mut entries, path) = (program.entry_points(), self.path.display());
+        let first_kind = entries.iter().map(|entry| entry.kind).min();
+        entries.retain(|entry| Some(entry.kind) == first_kind);
         let problem = match &entries[..] {
             [only] => return Ok(only.name.clone()),
             [] => Diagnostic::error(Span::NONE, format!("`{path}` has no entry point")).with_help(
-                "mark a function with `[numthreads(x, y, z)]`, or name one with `--entry`",
+                "mark a function with `[numthreads(x, y, z)]` or `export`, or name one with `--entry`",
             ),
             _ => Diagnostic::error(Span::NONE, format!("`{path}` has several entry points"))
                 .with_help(format!(

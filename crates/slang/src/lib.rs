@@ -58,6 +58,17 @@ pub struct Options {
     pub conformances: Vec<Conformance>,
     /// The entry point's generic arguments, in order.
     pub specializations: Vec<String>,
+    /// Whether an array's sizes and indices take 64 bits, which is slower.
+    pub has_wide_sizes: bool,
+}
+
+/// In the order in which one is taken if none is named. All but a kernel are host code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryKind {
+    /// The statements outside every function.
+    Script,
+    Kernel,
+    Exported,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +76,7 @@ pub struct EntryPoint {
     pub name: String,
     /// `None` if it depends on generic arguments that have not been given.
     pub numthreads: Option<[u32; 3]>,
+    pub kind: EntryKind,
     pub span: Span,
 }
 
@@ -118,7 +130,7 @@ impl Program {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
-    /// The functions that are marked `[shader("compute")]` or `[numthreads]`.
+    /// The functions that are marked `[shader("compute")]`, `[numthreads]` or `export`, and a script.
     pub fn entry_points(&mut self) -> Vec<EntryPoint> {
         self.with_checker(|checker| checker.entry_points())
     }

@@ -31,6 +31,20 @@ const FILES: &[(&str, &str)] = &files![
     "waves",
 ];
 
+/// What `import arrays;` adds, with sizes of 32 bits or of 64.
+pub fn array_files(has_wide_sizes: bool) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let sizes = files!["arrays/narrow", "arrays/wide",][usize::from(has_wide_sizes)];
+    let rest = files![
+        "arrays/core",
+        "arrays/views",
+        "arrays/elementwise",
+        "arrays/reductions",
+        "arrays/ordering",
+        "arrays/printing",
+    ];
+    std::iter::once(sizes).chain(rest)
+}
+
 #[derive(Default)]
 pub struct Library {
     /// Every program's sources start as a copy of these, so that the spans here hold in all.

@@ -7,9 +7,9 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use raddle_ir::{Diagnostic, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::library::LIBRARY;
+use crate::library::{LIBRARY, array_files};
 use crate::syntax::ast::{self, DeclKind, Keyword, ModulePath};
-use crate::syntax::{self, File, Includes, Settings};
+use crate::syntax::{self, File, Includes, SCRIPT, Settings};
 use crate::{Files, Language, Options};
 
 /// How long a chain of imports can be.
@@ -47,6 +47,7 @@ pub struct Modules {
     pub sources: Sources,
     pub conformances: Vec<Conformance>,
     pub specializations: Vec<ast::Expr>,
+    pub has_wide_sizes: bool,
     language: Language,
     modules: PrimaryMap<ModuleId, Module>,
     /// Each after those that it imports.
@@ -65,6 +66,7 @@ impl Modules {
             sources: LIBRARY.sources.clone(),
             conformances: Vec::new(),
             specializations: Vec::new(),
+            has_wide_sizes: options.has_wide_sizes,
             language: options.language,
             modules: [Module::default(), Module::default()].into_iter().collect(),
             units: Vec::new(),
@@ -96,6 +98,12 @@ impl Modules {
     pub fn units(&self) -> impl Iterator<Item = (ModuleId, &ast::Unit)> {
         let library = LIBRARY.units.iter().map(|unit| (ModuleId::LIBRARY, unit));
         library.chain(self.units.iter().map(|(module, unit)| (*module, unit)))
+    }
+
+    pub fn is_in_library(&self, span: Span) -> bool {
+        let arrays = || array_files(self.has_wide_sizes).map(|(name, _)| name);
+        LIBRARY.holds(span)
+            || self.sources.file(span).is_some_and(|file| arrays().any(|name| *name == *file.name))
     }
 
     pub fn main(&self) -> ModuleId {
@@ -224,9 +232,11 @@ impl Loader<'_> {
         let entry = &mut self.modules.modules[module];
         entry.version = entry.version.or(unit.language_version);
         entry.has_access_control |= uses_access_control(&unit.decls);
-        if let Some(statement) = unit.statements.first() {
-            self.diagnostics
-                .push(Diagnostic::error(statement.span, "a statement must be inside a function"));
+        if let Some(script) =
+            unit.decls.last().filter(|last| last.name.name == SCRIPT && self.depth > 0)
+        {
+            let problem = "only the file that is run can have statements outside a function";
+            self.diagnostics.push(Diagnostic::error(script.span, problem));
         }
         self.follow(&unit.decls, module);
         self.modules.units.push((module, unit));
@@ -261,6 +271,10 @@ impl Loader<'_> {
             MAX_IMPORT_DEPTH => Err(format!("imports are more than {MAX_IMPORT_DEPTH} deep")),
             _ => self.finder.find(&spellings, from),
         };
+        if found.is_err() && into.is_none() && name == "arrays" {
+            self.load_arrays();
+            return None;
+        }
         let file = found
             .map_err(|problem| self.diagnostics.push(Diagnostic::error(path.span, problem)))
             .ok()?;
@@ -272,6 +286,16 @@ impl Loader<'_> {
         self.add_file(file, module);
         self.depth -= 1;
         Some(module)
+    }
+
+    /// Adds to the library the part that a program has only if it imports it.
+    fn load_arrays(&mut self) {
+        let Modules { units, sources, has_wide_sizes, .. } = &mut self.modules;
+        if units.iter().all(|(module, _)| *module != ModuleId::LIBRARY) {
+            let parsed = array_files(*has_wide_sizes)
+                .map(|(name, text)| syntax::parse_library(name, text, sources, self.diagnostics));
+            units.splice(..0, parsed.map(|unit| (ModuleId::LIBRARY, unit)));
+        }
     }
 
     fn parse_options(&mut self) {

@@ -4,10 +4,11 @@ use raddle_ir::{Diagnostic, Span};
 
 use super::Checker;
 use super::lookup::{Found, with_suggestion};
-use crate::EntryPoint;
 use crate::decls::{DeclId, DeclKind};
-use crate::syntax::ast::ExprKind;
+use crate::syntax::SCRIPT;
+use crate::syntax::ast::{ExprKind, Keyword};
 use crate::types::{DeclRef, List, Ty, Tys};
+use crate::{EntryKind, EntryPoint};
 
 /// The most threads that a group can have.
 const MAX_GROUP_SIZE: i128 = 1024;
@@ -43,24 +44,37 @@ impl Checker<'_> {
         }
     }
 
-    fn is_entry_point(&self, id: DeclId) -> bool {
-        self.stage(id)
-            .map_or(self.decls[id].has_attribute("numthreads"), |stage| stage == "compute")
+    pub fn entry_kind(&self, id: DeclId) -> Option<EntryKind> {
+        let decl = &self.decls[id];
+        match self.stage(id) {
+            Some(stage) => (stage == "compute").then_some(EntryKind::Kernel),
+            None if decl.has_attribute("numthreads") => Some(EntryKind::Kernel),
+            None if decl.name == SCRIPT => Some(EntryKind::Script),
+            None => decl.has(Keyword::Export).then_some(EntryKind::Exported),
+        }
     }
 
     pub fn entry_points(&mut self) -> Vec<EntryPoint> {
         let mut entries = self.free_functions();
-        entries.retain(|&id| self.is_entry_point(id));
-        if entries.iter().any(|&id| self.decls[id].module == self.modules.main()) {
-            entries.retain(|&id| self.decls[id].module == self.modules.main());
-        }
+        let is_own = |id: DeclId| self.decls[id].module == self.modules.main();
+        let is_kernel = |id| self.entry_kind(id) == Some(EntryKind::Kernel);
+        let has_own_kernel = entries.iter().any(|&id| is_own(id) && is_kernel(id));
+        entries.retain(|&id| {
+            if is_own(id) {
+                self.entry_kind(id).is_some()
+            } else {
+                is_kernel(id) && !has_own_kernel
+            }
+        });
         let describe = |id| {
             let instance = self.specialised(id).unwrap_or_else(|_| self.own_ref(id));
             let numthreads = self.group_size(instance).ok();
+            let kind = self.entry_kind(id).unwrap_or(EntryKind::Kernel);
             self.take_diagnostics();
             EntryPoint {
                 name: self.decls[id].name.to_string(),
-                numthreads,
+                numthreads: numthreads.filter(|_| kind == EntryKind::Kernel),
+                kind,
                 span: self.decls[id].span,
             }
         };
@@ -71,7 +85,7 @@ impl Checker<'_> {
     pub fn entry_point(&mut self, name: &str) -> Result<DeclRef, Diagnostic> {
         let functions = self.free_functions();
         let named = functions.iter().copied().filter(|&id| self.decls[id].name == name);
-        let Some(id) = named.min_by_key(|&id| !self.is_entry_point(id)) else {
+        let Some(id) = named.min_by_key(|&id| self.entry_kind(id).is_none()) else {
             let names = functions.iter().map(|&id| self.decls[id].name.to_string()).collect();
             let error = Diagnostic::error(Span::NONE, format!("there is no entry point `{name}`"));
             return Err(with_suggestion(error, name, names));

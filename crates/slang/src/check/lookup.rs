@@ -189,7 +189,7 @@ impl Checker<'_> {
     }
 
     /// The members of a type that have a name, in order of rank.
-    pub(super) fn members(&mut self, ty: Ty, name: Name) -> Candidates {
+    pub fn members(&mut self, ty: Ty, name: Name) -> Candidates {
         let mut found = Candidates::new();
         for facet in self.facets(ty).iter() {
             let (outer, owner, rank) = (facet.scope.args, Some(facet.owner), facet.rank);

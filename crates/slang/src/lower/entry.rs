@@ -1,11 +1,12 @@
 //! The kernel: it starts the static variables off, and runs the entry point with its inputs.
 
-use raddle_ir::{Builtin, Diagnostic, Function, Inlining, Op, Value, Values};
+use raddle_ir::{Builtin, Diagnostic, Function, Host, Inlining, Op, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::Lowerer;
 use super::function::{Job, Shape};
 use super::place::Place;
+use crate::EntryKind;
 use crate::check::{Field, with_suggestion};
 use crate::decls::DeclKind;
 use crate::syntax::ast::{self, Keyword, Modifiers};
@@ -29,6 +30,9 @@ impl<'a> Lowerer<'_, 'a> {
             Ok(sizes) => (self.module.kernel.group_size, self.module.kernel.wave_size) = sizes,
             Err(error) => return self.errors.push(error),
         }
+        let is_host_code =
+            self.checker.entry_kind(entry.decl).is_some_and(|kind| kind != EntryKind::Kernel);
+        self.module.host = is_host_code.then(Host::default);
         self.declare_parameters(Some(entry));
         self.module.log_slot = self.parameters.interface.slots;
         let start = self.schedule(Job::Start(entry));
@@ -67,6 +71,13 @@ impl<'a> Lowerer<'_, 'a> {
             (self.checker.decls[entry.decl], self.signature(entry), self.entry_params(entry));
         let mut function =
             self.function(decl.name.to_string(), &Shape::NOTHING, None, |this, _| {
+                if signature.throws.is_some() {
+                    this.b.span = decl.span;
+                    this.error("an entry point cannot throw");
+                } else if this.module.host.is_some() {
+                    this.start_host_code(entry, &signature, decl.span);
+                    return None;
+                }
                 let mut args = Vec::new();
                 for (index, (param, syntax)) in signature.params.iter().zip(syntax).enumerate() {
                     this.b.span = param.name.span;
@@ -76,9 +87,6 @@ impl<'a> Lowerer<'_, 'a> {
                     });
                 }
                 this.b.span = decl.span;
-                if signature.throws.is_some() {
-                    this.error("an entry point cannot throw");
-                }
                 // Expanded here, a uniform that the body never reads need not be bound.
                 let body = this.body(entry)?;
                 this.expand(entry, &signature, body, args);

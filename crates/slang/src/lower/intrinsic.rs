@@ -6,7 +6,7 @@ use raddle_ir::{Message, MessageId, MessageKind, Op, Scalar, Type, Value, Values
 
 use super::Lowerer;
 use super::arithmetic::kind_index;
-use super::parameters::holds_views;
+use super::parameters::holds_resources;
 use super::place::{Place, Use};
 use crate::check::{Mode, Param, Signature};
 use crate::syntax::ast::{Attribute, ExprKind};
@@ -27,7 +27,7 @@ impl Lowerer<'_, '_> {
         self.b.i32(hash)
     }
 
-    fn text(&mut self, string: Value) -> String {
+    pub(super) fn text(&mut self, string: Value) -> String {
         let known =
             self.b.as_bits(string).and_then(|hash| self.strings.get(&(hash as u32)).cloned());
         known.unwrap_or_else(|| {
@@ -51,6 +51,11 @@ impl Lowerer<'_, '_> {
         let operands: Values = args.iter().zip(signature.inputs()).map(operand).collect();
         if let Some(attribute) = decl.modifiers.attribute("__op") {
             return self.operation(attribute, signature, &operands);
+        }
+        if let Some(ExprKind::String(name)) =
+            decl.modifiers.attribute("__array").map(|it| &*it.args[0].kind)
+        {
+            return Some(Place::Value(self.array_intrinsic(name, signature, &operands)));
         }
         let result = self.ir_type(signature.result);
         Some(Place::Value(match (decl.name.as_str(), &operands[..]) {
@@ -129,7 +134,12 @@ impl Lowerer<'_, '_> {
         Some(if signature.returns_place { Place::Memory(value) } else { Place::Value(value) })
     }
 
-    fn message(&mut self, kind: MessageKind, text: String, arguments: Vec<Number>) -> MessageId {
+    pub(super) fn message(
+        &mut self,
+        kind: MessageKind,
+        text: String,
+        arguments: Vec<Number>,
+    ) -> MessageId {
         self.not_constant();
         self.module.messages.push(Message { kind, text, arguments, span: self.site() })
     }
@@ -169,7 +179,7 @@ impl Lowerer<'_, '_> {
         };
         if from == *to {
             return value;
-        } else if holds_views(&from) || holds_views(to) {
+        } else if holds_resources(&from) || holds_resources(to) {
             self.error("a resource has no bytes to reinterpret");
             return self.b.zero(to.clone());
         } else if needs_memory(&from) || needs_memory(to) {

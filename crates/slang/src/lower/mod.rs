@@ -4,6 +4,7 @@
 //! requirement is met statically unless it is asked of an interface value.
 
 mod arithmetic;
+mod arrays;
 mod call;
 mod constant;
 mod control;
@@ -12,6 +13,7 @@ mod entry;
 mod expr;
 mod function;
 mod globals;
+mod host;
 mod intrinsic;
 mod parameters;
 mod place;
@@ -183,7 +185,7 @@ impl<'c, 'a> Lowerer<'c, 'a> {
             self.errors.push(match error.severity {
                 Severity::Warning => continue,
                 _ if site == Span::NONE || site == at => error,
-                _ if crate::library::LIBRARY.holds(at) => {
+                _ if self.checker.modules.is_in_library(at) => {
                     Diagnostic { span: site, ..error }.with_label(at, "in the library, here")
                 }
                 _ => error.with_label(site, "needed here"),

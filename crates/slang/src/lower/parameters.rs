@@ -63,17 +63,17 @@ struct BufferField {
 }
 
 /// The type with nothing in place of each view.
-fn without_views(ty: &Type) -> Type {
+fn without_resources(ty: &Type) -> Type {
     match ty {
-        Type::View(_) => Type::structure([]),
-        _ if !holds_views(ty) => ty.clone(),
-        Type::Array(element, count) => Type::array(without_views(element), *count),
-        _ => Type::structure(ty.members().map(|member| without_views(&member))),
+        Type::View(_) | Type::NdArray(_) => Type::structure([]),
+        _ if !holds_resources(ty) => ty.clone(),
+        Type::Array(element, count) => Type::array(without_resources(element), *count),
+        _ => Type::structure(ty.members().map(|member| without_resources(&member))),
     }
 }
 
-pub fn holds_views(ty: &Type) -> bool {
-    ty.contains(&|part| matches!(part, Type::View(_)))
+pub fn holds_resources(ty: &Type) -> bool {
+    ty.contains(&|part| matches!(part, Type::View(_) | Type::NdArray(_)))
 }
 
 impl Lowerer<'_, '_> {
@@ -115,7 +115,7 @@ impl Lowerer<'_, '_> {
         self.b.span = name.span;
         self.take_checker_errors();
         let outer = std::mem::take(&mut self.errors);
-        let data = without_views(&self.ir_type(ty));
+        let data = without_resources(&self.ir_type(ty));
         let is_unsized = matches!(self.checker.types[ty], Term::Array(_, Ty::UNSIZED));
         if !std::mem::replace(&mut self.errors, outer).is_empty() || is_unsized {
             return self.types.forget();
@@ -177,6 +177,14 @@ impl Lowerer<'_, '_> {
     fn declare_resources(&mut self, path: String, span: Span, ty: Ty) {
         if self.slot_count(ty) == 0 {
             return;
+        } else if let Some((element, rank)) = self.array_parts(ty) {
+            let sizes = self.parameters.interface.uniform_size.next_multiple_of(8);
+            self.parameters.interface.uniform_size = sizes + 8 * rank as u64;
+            let field = BufferField {
+                kind: BufferKind::Array { rank: rank as u8, sizes },
+                writable: false,
+            };
+            return self.declare_buffer(path, span, ty, element, field);
         }
         let Some(fields) = self.checker.fields(ty) else {
             let elements = self.member_types(ty).into_iter().enumerate();
@@ -187,33 +195,35 @@ impl Lowerer<'_, '_> {
         for (index, field) in fields.iter().enumerate() {
             let extend = |name| if path.is_empty() { name } else { format!("{path}.{name}") };
             let name = self.field_name(ty, index, field).map_or(path.clone(), extend);
-            let (Some(BufferField { kind, writable }), Some(element)) =
-                (self.buffer_field(field), self.view_element(field.ty))
-            else {
-                self.declare_resources(name, span, field.ty);
-                continue;
-            };
-            let (element, slot) =
-                (self.data_type(element, &mut Vec::new()), self.parameters.interface.slots);
-            let type_name = if kind == BufferKind::Counter {
-                element.name.clone()
-            } else {
-                self.checker.show(ty)
-            };
-            let Parameters { interface, slots, .. } = &mut self.parameters;
-            slots.push((interface.parameters.len(), None));
-            interface.slots += 1;
-            interface.parameters.push(Parameter {
-                name,
-                type_name,
-                binding: Binding::Buffer { slot, element, kind, writable },
-                span,
-            });
+            match self.buffer_field(field).zip(self.view_element(field.ty)) {
+                Some((buffer, element)) => self.declare_buffer(name, span, ty, element, buffer),
+                None => self.declare_resources(name, span, field.ty),
+            }
         }
     }
 
+    fn declare_buffer(
+        &mut self,
+        name: String,
+        span: Span,
+        ty: Ty,
+        element: Ty,
+        buffer: BufferField,
+    ) {
+        let BufferField { kind, writable } = buffer;
+        let (element, slot) =
+            (self.data_type(element, &mut Vec::new()), self.parameters.interface.slots);
+        let type_name =
+            if kind == BufferKind::Counter { element.name.clone() } else { self.checker.show(ty) };
+        let Parameters { interface, slots, .. } = &mut self.parameters;
+        slots.push((interface.parameters.len(), None));
+        interface.slots += 1;
+        let binding = Binding::Buffer { slot, element, kind, writable };
+        interface.parameters.push(Parameter { name, type_name, binding, span });
+    }
+
     /// `None` for a field that a host does not name: a base, or what a type of the library wraps.
-    fn field_name(&self, of: Ty, index: usize, field: &Field) -> Option<String> {
+    pub(super) fn field_name(&self, of: Ty, index: usize, field: &Field) -> Option<String> {
         match field.decl.map(|decl| self.checker.decls[decl]) {
             Some(decl) => {
                 (!decl.is_library() || !decl.name.starts_with("__")).then(|| decl.name.to_string())
@@ -237,7 +247,9 @@ impl Lowerer<'_, '_> {
 
     fn slot_count(&mut self, ty: Ty) -> u64 {
         let lowered = self.ir_type(ty);
-        if holds_views(&lowered) {
+        if lowered.as_nd_array().is_some() {
+            1
+        } else if holds_resources(&lowered) {
             self.slots_before(ty, lowered.member_count().unwrap_or(0))
         } else {
             0
@@ -258,7 +270,7 @@ impl Lowerer<'_, '_> {
 
     /// `pointers` has the types to which the pointers on the way here point.
     pub(super) fn data_type(&mut self, ty: Ty, pointers: &mut Vec<Ty>) -> DataType {
-        let lowered = without_views(&self.ir_type(ty));
+        let lowered = without_resources(&self.ir_type(ty));
         let layout = self.laid_out(&lowered);
         let shape = match (self.checker.types[ty], &layout, self.number_of(ty)) {
             (Term::Pointer(target), ..)
@@ -359,7 +371,7 @@ impl Lowerer<'_, '_> {
 
     /// The memory of a part that holds no resource.
     pub(super) fn bound_pointer(&mut self, part: &Bound) -> Option<Value> {
-        if holds_views(&self.ir_type(part.ty)) {
+        if holds_resources(&self.ir_type(part.ty)) {
             return None;
         }
         let data = self.parameters.roots[&part.root].data.clone();
@@ -391,7 +403,10 @@ impl Lowerer<'_, '_> {
             let Some(slot) = part.slot else { return self.b.zero(ty) };
             let global = self.buffer(slot, part.root);
             let memory = self.b.global(global, Space::Device);
-            return self.b.typed(Op::View, &[memory], ty);
+            return match self.array_sizes(slot) {
+                Some(sizes) => self.bound_array(memory, sizes, ty),
+                None => self.b.typed(Op::View, &[memory], ty),
+            };
         };
         let member = |index| {
             let member = self.bound_member(part.clone(), index);
@@ -399,6 +414,21 @@ impl Lowerer<'_, '_> {
         };
         let members: Values = (0..count).map(member).collect();
         self.b.typed(Op::Construct, &members, ty)
+    }
+
+    /// The memory that has the sizes of the array in a slot, if one is there.
+    fn array_sizes(&mut self, slot: u32) -> Option<Value> {
+        let Parameter { name, binding, span, .. } =
+            &self.parameters.interface.parameters[self.parameters.slots[slot as usize].0];
+        let &Binding::Buffer { kind: BufferKind::Array { rank, sizes }, .. } = binding else {
+            return None;
+        };
+        let storage = Storage::Uniform { offset: sizes, size: 8 * u64::from(rank) };
+        let global = Global { name: format!("{name}.sizes"), storage, span: *span };
+        let known =
+            self.module.globals.iter().find(|(_, other)| **other == global).map(|(id, _)| id);
+        let id = known.unwrap_or_else(|| self.module.globals.push(global));
+        Some(self.b.global(id, Space::Uniform))
     }
 
     fn buffer(&mut self, slot: u32, root: Key) -> GlobalId {

@@ -81,6 +81,9 @@ impl Lowerer<'_, '_> {
                     order,
                 })
             }
+            _ if let Some((element, rank)) = self.array_parts(ty) => {
+                self.array_type(element, rank)?
+            }
             _ if self.checker.is_existential(ty) => Type::Any(self.interface_id(ty)),
             _ if self.checker.as_library_type(ty, "String").is_some() => Type::I32,
             _ if self.checker.as_library_type(ty, "__Null").is_some() => Type::I64,

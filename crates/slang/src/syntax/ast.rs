@@ -27,9 +27,6 @@ pub struct Ident {
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
     pub decls: Vec<Decl>,
-    /// Statements outside any function, which make the file a script. In a script, the variables
-    /// that are declared after the first of them are here too, so that their order is kept.
-    pub statements: Vec<Stmt>,
     /// The year in `#language slang 2026`.
     pub language_version: Option<u32>,
 }

@@ -17,6 +17,7 @@ pub use file::{File, Includes};
 use lexer::Bodies;
 pub use name::Name;
 use parser::Parser;
+pub use parser::script::SCRIPT;
 use preprocess::Preprocessor;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,10 +5,11 @@ use raddle_ir::Span;
 use super::function::function_or_subscript;
 use super::generics::MaybeGenerics;
 use super::modifiers::takes_arguments;
+use super::script::add_script;
 use super::{Kind, Language, Meaning, Name, Parsed, Parser};
 use crate::syntax::ast::{
-    Attribute, Decl, DeclKind, Expr, ExprKind, Ident, Keyword, Modifiers, ModulePath, Stmt,
-    StmtKind, Unit, Var,
+    Attribute, Decl, DeclKind, Expr, ExprKind, Ident, Keyword, Modifiers, ModulePath, Stmt, Unit,
+    Var,
 };
 use crate::syntax::literal;
 
@@ -45,27 +46,19 @@ impl Parser<'_, '_> {
     pub fn unit(mut self, language_version: Option<u32>) -> Unit {
         self.has_tuple_syntax = language_version >= Some(2026);
         let mut unit = Unit { language_version, ..Unit::default() };
+        let mut statements = Vec::new();
         while !self.is_at_end() {
-            self.recovering(|parser| parser.top_level(&mut unit));
+            self.recovering(|parser| parser.top_level(&mut unit, &mut statements));
         }
+        add_script(&mut unit, statements);
         unit
     }
 
-    fn top_level(&mut self, unit: &mut Unit) -> Parsed<()> {
+    fn top_level(&mut self, unit: &mut Unit, statements: &mut Vec<(usize, Stmt)>) -> Parsed<()> {
         if self.language == Language::Slang && self.is_at_script_statement() {
-            return self.statement().map(|stmt| unit.statements.push(stmt));
+            return self.statement().map(|stmt| statements.push((unit.decls.len(), stmt)));
         }
-        let (start, earlier) = (self.peek().span, unit.decls.len());
-        self.declaration(Vec::new(), Place::Namespace, &mut unit.decls)?;
-        let is_plain_variable = |decl: &Decl| {
-            matches!(decl.kind, DeclKind::Var(Var { init: Some(_), .. }))
-                && !decl.modifiers.has(Keyword::Static)
-        };
-        if !unit.statements.is_empty() && unit.decls.get(earlier).is_some_and(is_plain_variable) {
-            let kind = StmtKind::Decls(unit.decls.split_off(earlier));
-            unit.statements.push(Stmt { kind, attributes: Vec::new(), span: self.since(start) });
-        }
-        Ok(())
+        self.declaration(Vec::new(), Place::Namespace, &mut unit.decls)
     }
 
     fn is_at_script_statement(&self) -> bool {

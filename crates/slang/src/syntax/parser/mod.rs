@@ -10,6 +10,7 @@ mod function;
 mod generics;
 mod lookahead;
 mod modifiers;
+pub(super) mod script;
 mod stmt;
 mod types;
 

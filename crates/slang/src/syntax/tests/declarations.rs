@@ -1,7 +1,7 @@
 //! Declarations and statements.
 
 use super::*;
-use crate::syntax::ast::{Decl, Keyword};
+use crate::syntax::ast::{Decl, Function, Keyword};
 use crate::syntax::parse_library;
 
 /// The name of a declaration with its type or members.
@@ -114,7 +114,13 @@ fn cases_are_grouped_by_their_labels() {
 #[test]
 fn a_script_keeps_the_order_of_its_statements() {
     let unit = valid(Language::Slang, "int f() {} f(); let x = f(); for (;;) {} void g() {}");
-    assert_eq!((unit.decls.len(), unit.statements.len()), (2, 3));
+    let [_, _, script] = &unit.decls[..] else { panic!("the script is the third function") };
+    let DeclKind::Function(Function { body: Some(body), .. }) = &script.kind else {
+        panic!("it has a body")
+    };
+    let kinds: Vec<_> =
+        body.block().stmts.iter().map(|stmt| matches!(stmt.kind, StmtKind::Decls(_))).collect();
+    assert_eq!(kinds, [false, true, false]);
 }
 
 #[test]
