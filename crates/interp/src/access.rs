@@ -31,6 +31,7 @@ impl Machine<'_> {
         }
     }
 
+    /// Comes after the touch: what an access learns by luck does not put that access in order.
     fn acquire(&mut self, reach: &Reach, party: Party) {
         self.races.acquire(&mut self.order, reach.handle, reach.bytes.clone(), party.thread.index);
     }
@@ -97,10 +98,10 @@ impl Wave {
                     self.registers.set_taint(result, lane, taint);
                 }
                 let party = Party { touch, thread: self.thread(lane), site };
+                machine.touch(&reach, party);
                 if place.access == Access::Coherent {
                     machine.acquire(&reach, party);
                 }
-                machine.touch(&reach, party);
             }
         }
         Ok(())
@@ -167,8 +168,8 @@ impl Wave {
                     _ => machine.report_unwritten(taint, party.thread, site),
                 }
             }
-            machine.acquire(&reach, party);
             machine.touch(&reach, party);
+            machine.acquire(&reach, party);
         }
         Ok(())
     }

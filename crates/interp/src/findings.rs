@@ -54,14 +54,14 @@ impl Findings {
         let mut by_line = BTreeMap::new();
         for finding in &self.all {
             let span = code.spans[finding.site];
-            let worded = self.word(&finding.first, span, code);
+            let mut worded = self.word(&finding.first, span, code);
+            worded.labels.retain(|&(other, _)| line(other) != line(span));
             let (first, count) =
                 by_line.entry((line(span), finding.kind)).or_insert_with(|| (worded.clone(), 0));
             *count += finding.count;
             // A line may race with several others, and each of those is at fault too.
             for (other, label) in worded.labels.into_iter().filter(|_| finding.kind == Kind::Race) {
-                let mut named = first.labels.iter().map(|(named, _)| *named).chain([span]);
-                if !named.any(|named| line(named) == line(other)) {
+                if first.labels.iter().all(|&(named, _)| line(named) != line(other)) {
                     first.labels.push((other, label));
                 }
             }
@@ -88,11 +88,9 @@ impl Findings {
                 } else {
                     "no barrier orders two groups: use atomics, or a fence and then an atomic flag"
                 };
-                let mut race = Diagnostic::error(span, format!("data race on {memory}"));
-                if parties[0].site != parties[1].site {
-                    race = race.with_label(code.spans[parties[1].site], other.clone());
-                }
-                race.with_note(format!("at byte {offset}, this {this}"))
+                Diagnostic::error(span, format!("data race on {memory}"))
+                    .with_label(code.spans[parties[1].site], &other)
+                    .with_note(format!("at byte {offset}, this {this}"))
                     .with_note(format!("races with the {other}"))
                     .with_help(help)
             }
@@ -100,13 +98,13 @@ impl Findings {
                 let source = read.as_ref().map_or("a local variable", |(_, memory)| memory);
                 let message = format!("use of an unwritten value from {source}");
                 let mut unwritten = Diagnostic::error(span, message);
-                let read = read.as_ref().map(|(site, _)| (*site, "read here, before any write"));
-                for (site, label) in read.into_iter().chain([(*outcome, "this depends on it")]) {
-                    if code.spans[site] != span {
-                        unwritten = unwritten.with_label(code.spans[site], label);
-                    }
+                if let Some((site, _)) = read {
+                    unwritten =
+                        unwritten.with_label(code.spans[*site], "read here, before any write");
                 }
-                unwritten.with_note(format!("first by {}", name(thread)))
+                unwritten
+                    .with_label(code.spans[*outcome], "this depends on it")
+                    .with_note(format!("first by {}", name(thread)))
             }
             Fault::Barrier { present, absent } => {
                 let message =

@@ -194,7 +194,7 @@ impl Memory<'_> {
             (Space::Shared, name) => format!("groupshared `{name}`"),
             (Space::Device, "") => "the buffer behind a pointer".into(),
             (Space::Device, name) => format!("buffer `{name}`"),
-            _ => "local memory".into(),
+            _ => "a local variable".into(),
         }
     }
 }

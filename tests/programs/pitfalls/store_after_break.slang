@@ -1,0 +1,20 @@
+// A store runs after a loop that every lane left by `break`.
+// run: --threads 6 --zeros out=6 -D LOADED=0
+// expect out = [100, 103, 100, 121, 101, 110]
+// run: --threads 6 --zeros out=6 -D LOADED=1
+// set given = [0, 3, 1, 7, 2, 5]
+// expect out = [100, 103, 100, 121, 101, 110]
+#define OPERANDS 0, 3, 1, 7, 2, 5
+#include "operands.slang"
+
+void test(int i, int x)
+{
+    int sum = 0;
+    for (int k = 0; k < 1000; k++)
+    {
+        if (k == x)
+            break;
+        sum += k;
+    }
+    out[i] = 100 + sum;
+}

@@ -1,0 +1,27 @@
+// An unrolled `<=` loop takes its last turn, and a `break` in mid-body skips the rest.
+// run: --threads 4 --zeros out=12 -D LOADED=0
+// expect out = [10, 0, 1, 18, 18, 23, 30, 45, 56, 46, 81, 66]
+// run: --threads 4 --zeros out=12 -D LOADED=1
+// set given = [0, 2, 5, 9]
+// expect out = [10, 0, 1, 18, 18, 23, 30, 45, 56, 46, 81, 66]
+#define OPERANDS 0, 2, 5, 9
+#include "operands.slang"
+
+void test(int i, int x)
+{
+    int up = 0, down = 0, broken = 0;
+    [unroll] for (int k = 1; k <= 4; k++)
+        up += x + k;
+    [unroll] for (int k = 6; k >= 0; k -= 3)
+        down += k * x;
+    [unroll] for (int k = 0; k < 6; k++)
+    {
+        broken += 1;
+        if (k == x)
+            break;
+        broken += 10;
+    }
+    out[3 * i] = up;
+    out[3 * i + 1] = down;
+    out[3 * i + 2] = broken;
+}
