@@ -31,7 +31,8 @@ impl Order {
         for &inst in function.insts(region) {
             let start = self.next;
             self.next += 1;
-            let inner_loop = if repeats(function[inst].op) { Some(inst) } else { innermost_loop };
+            let comes_back = repeats(function[inst].op) || function[inst].op.is_array_loop();
+            let inner_loop = if comes_back { Some(inst) } else { innermost_loop };
             function[inst]
                 .regions
                 .iter()

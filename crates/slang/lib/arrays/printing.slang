@@ -43,6 +43,6 @@ void __printList<T, let R : int>(NDArray<T, R> a, int depth) {
 }
 
 void print<T, let R : int>(NDArray<T, R> a) {
-    __printList(a, 1);
+    __printList(stored(a), 1);
     printf("\n");
 }

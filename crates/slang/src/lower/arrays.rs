@@ -1,7 +1,7 @@
 //! The library's array operations, whose lambdas become regions, and the results of host code.
 
 use raddle_ir::interface::{Number, Output};
-use raddle_ir::{Builder, MessageKind, Op, Region, Scalar, Type, Types, Value, Values};
+use raddle_ir::{Builder, Message, MessageKind, Op, Region, Scalar, Type, Types, Value, Values};
 
 use super::Lowerer;
 use super::parameters::holds_resources;
@@ -130,7 +130,10 @@ impl Lowerer<'_, '_> {
         let number = |&value: &Value| {
             if self.b.scalar(value) == Scalar::I64 { Number::I64 } else { Number::I32 }
         };
-        let message = self.message(kind, text, values.iter().map(number).collect());
+        // One instance of the library serves many calls, so inlining is left to give it a place.
+        let arguments = values.iter().map(number).collect();
+        let message =
+            self.module.messages.push(Message { kind, text, arguments, span: self.b.span });
         self.b.effect(Op::Print(message), &values);
         self.void()
     }

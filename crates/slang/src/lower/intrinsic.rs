@@ -134,12 +134,7 @@ impl Lowerer<'_, '_> {
         Some(if signature.returns_place { Place::Memory(value) } else { Place::Value(value) })
     }
 
-    pub(super) fn message(
-        &mut self,
-        kind: MessageKind,
-        text: String,
-        arguments: Vec<Number>,
-    ) -> MessageId {
+    fn message(&mut self, kind: MessageKind, text: String, arguments: Vec<Number>) -> MessageId {
         self.not_constant();
         self.module.messages.push(Message { kind, text, arguments, span: self.site() })
     }

@@ -21,7 +21,7 @@ use super::ranges::Ranges;
 use super::work::Meter;
 use super::{evaluate, functions_with_arrays, tidied_fully};
 use crate::Target;
-use crate::context::{Context, Globals};
+use crate::context::{Context, Globals, functions_with};
 use heap::Heap;
 use stored::Stored;
 
@@ -38,9 +38,38 @@ pub(crate) fn lower_to_loops(module: &mut Module, target: &Target) -> Result<(),
         let mut lowering = Lowering { target, globals, meter: &meter, place, ranges, heap, error };
         let lowered = rewrite(&functions[id], &mut lowering);
         lowering.error.map_or(Ok(()), Err)?;
-        functions[id] = tidied_fully(lowered, &mut context);
+        functions[id] = tidied_fully(rewrite(&lowered, &mut PlainSizes), &mut context);
+    }
+    for id in functions_with(module, |op| matches!(op, Op::Broadcast | Op::Stretch)) {
+        module.functions[id] = rewrite(&module.functions[id], &mut PlainSizes);
     }
     Ok(())
+}
+
+/// Makes `broadcast` and `stretch` ordinary arithmetic, once nothing more is to be proved of them.
+struct PlainSizes;
+
+impl Rewrite for PlainSizes {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
+        let data = &r.old[inst];
+        let (Op::Broadcast | Op::Stretch, &[a, b]) = (data.op, &data.args[..]) else {
+            return r.copy(self, inst);
+        };
+        let (a, b) = (r.get(a), r.get(b));
+        let or_if_one = |r: &mut Rewriter<'_>, size, if_one, otherwise| {
+            let is_one = r.op_with(Op::Eq, size, 1);
+            r.op(Op::Select, &[is_one, if_one, otherwise])
+        };
+        let result = if data.op == Op::Stretch {
+            let zero = number(r, a, 0);
+            or_if_one(r, b, zero, a)
+        } else {
+            let least = r.op(Op::UMin, &[a, b]);
+            let unless_a = or_if_one(r, b, a, least);
+            or_if_one(r, a, b, unless_a)
+        };
+        r.set(data.results[0], result);
+    }
 }
 
 /// What runs the code being built.
