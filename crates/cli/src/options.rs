@@ -116,6 +116,9 @@ pub struct Run {
     /// Do not report this kind of fault
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = one_of(Fault::all().map(|fault| (fault.word(), fault))))]
     pub allow: Vec<Fault>,
+    /// With `--device check`: interpret the optimised code for this GPU, with no findings
+    #[arg(long, value_name = "GPU", value_parser = one_of([DeviceKind::Cuda, DeviceKind::Wgpu].map(|kind| (kind.word(), kind))))]
+    pub in_place_of: Option<DeviceKind>,
     #[command(flatten)]
     pub source: Source,
 }
@@ -147,6 +150,12 @@ pub enum Form {
     Llvm,
     /// The CPU's assembly language
     Asm,
+    /// NVIDIA's assembly language, for `cuda`
+    Ptx,
+    /// The shader for `wgpu`
+    Wgsl,
+    /// That shader as binary SPIR-V
+    Spirv,
 }
 
 impl Source {

@@ -13,7 +13,12 @@ use crate::output;
 
 pub fn run(run: &Run) -> Result<(), Error> {
     let workers = run.workers.and_then(|count| NonZero::new(count.into()));
-    let options = DeviceOptions { workers, cpu: run.source.cpu, allowed: run.allow.clone() };
+    let options = DeviceOptions {
+        workers,
+        cpu: run.source.cpu,
+        allowed: run.allow.clone(),
+        in_place_of: run.in_place_of,
+    };
     let module = run.source.load()?;
     let kernel =
         module.kernel(run.source.entry.as_deref(), &Device::open(run.source.device, &options)?)?;

@@ -28,14 +28,17 @@ pub fn emit(Emit { to, after, output, source }: &Emit) -> Result<(), Error> {
     let emit = |form| module.emit(entry, source.device, cpu, form);
     let code = match to {
         Form::Ir => emit(raddle::Form::Ir { after: after.as_deref() }),
-        Form::Passes => module.pass_times(entry, source.device, cpu),
+        Form::Passes => module.pass_times(entry, source.device, cpu).map(String::into_bytes),
         Form::Cfg => emit(raddle::Form::Cfg),
         Form::Llvm => emit(raddle::Form::Llvm),
         Form::Asm => emit(raddle::Form::Assembly),
+        Form::Ptx => emit(raddle::Form::Ptx),
+        Form::Wgsl => emit(raddle::Form::Wgsl),
+        Form::Spirv => emit(raddle::Form::SpirV),
     }?;
     match output {
-        Some(path) => Ok(Staged::bytes(path, code.as_bytes())?.commit()?),
-        None => output::print(code.as_bytes()),
+        Some(path) => Ok(Staged::bytes(path, &code)?.commit()?),
+        None => output::print(&code),
     }
 }
 

@@ -42,6 +42,11 @@ impl Target {
         }
     }
 
+    /// As [`Target::new`], but asking of a wgpu adapter only what they all have.
+    pub fn portable(device: DeviceKind) -> Target {
+        Target { int64: device != DeviceKind::Wgpu, ..Target::new(device) }
+    }
+
     /// Whether faults are to be reported rather than absorbed. Such a program is not optimised.
     pub fn checks(&self) -> bool {
         self.device == DeviceKind::Check

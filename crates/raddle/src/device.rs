@@ -2,6 +2,12 @@
 
 mod check;
 mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+mod gpu;
+#[cfg(feature = "wgpu")]
+mod wgpu;
 
 use std::any::Any;
 use std::num::NonZero;
@@ -30,6 +36,8 @@ pub struct DeviceOptions {
     pub cpu: Option<Cpu>,
     /// What is not to be reported.
     pub allowed: Vec<Fault>,
+    /// The GPU whose optimised code `check` is to run, where there is no such GPU.
+    pub in_place_of: Option<DeviceKind>,
 }
 
 /// A kind of fault that a launch can report.
@@ -64,11 +72,24 @@ impl Device {
 
     pub fn open(kind: DeviceKind, options: &DeviceOptions) -> Result<Self, Error> {
         let cpu = || options.cpu.map_or_else(Cpu::host, Ok);
+        if options.in_place_of.is_some() && kind != DeviceKind::Check {
+            return Err(Error::Input(format!("only `check` can stand in for a GPU, not `{kind}`")));
+        }
         let backend: Arc<dyn Backend> = match kind {
             DeviceKind::Cpu => Arc::new(cpu::Processor::new(cpu()?, options.workers)),
-            DeviceKind::Check => Arc::new(check::Checker::new(cpu()?, &options.allowed)),
-            DeviceKind::Cuda | DeviceKind::Wgpu => {
-                return Err(Error::Device(format!("this build of Raddle has no {kind} device")));
+            DeviceKind::Check => Arc::new(match options.in_place_of {
+                Some(gpu) => check::Checker::in_place_of(gpu)?,
+                None => check::Checker::new(cpu()?, &options.allowed),
+            }),
+            #[cfg(feature = "cuda")]
+            DeviceKind::Cuda => Arc::new(cuda::Nvidia::open()?),
+            #[cfg(feature = "wgpu")]
+            DeviceKind::Wgpu => Arc::new(wgpu::Portable::open()?),
+            #[cfg(not(all(feature = "cuda", feature = "wgpu")))]
+            _ => {
+                return Err(Error::Device(format!(
+                    "Raddle was built without its `{kind}` feature"
+                )));
             }
         };
         Ok(Self { backend, allowed: options.allowed.as_slice().into() })
@@ -99,6 +120,7 @@ pub(crate) trait Backend: Send + Sync {
         &self,
         module: raddle_ir::Module,
         target: &Target,
+        sources: &Sources,
     ) -> Result<Box<dyn Executable>, Error>;
 
     /// The reverse of [`Executable::save`].
@@ -144,13 +166,11 @@ impl Resident for Buffer {
     }
 
     fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
-        self.read(|all| bytes.copy_from_slice(&all[offset..][..bytes.len()]));
-        Ok(())
+        self.share().read_part(offset, bytes)
     }
 
     fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
-        self.write(|all| all[offset..][..bytes.len()].copy_from_slice(bytes));
-        Ok(())
+        self.lock().write_part(offset, bytes)
     }
 }
 

@@ -37,8 +37,27 @@ pub struct Unbound {
     pub takes_array: bool,
 }
 
+impl Error {
+    /// An error that a back end found in the program.
+    pub(crate) fn at(error: Diagnostic, sources: &Sources) -> Self {
+        Self::Program(Diagnostics { list: vec![error], sources: Arc::new(sources.clone()) })
+    }
+}
+
 impl From<raddle_runtime::Error> for Error {
     fn from(error: raddle_runtime::Error) -> Self {
+        Self::Device(error.to_string())
+    }
+}
+
+impl From<raddle_runtime::gpu::Error> for Error {
+    fn from(error: raddle_runtime::gpu::Error) -> Self {
+        Self::Device(error.to_string())
+    }
+}
+
+impl From<raddle_wgsl::Refused> for Error {
+    fn from(error: raddle_wgsl::Refused) -> Self {
         Self::Device(error.to_string())
     }
 }

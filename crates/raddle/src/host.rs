@@ -9,7 +9,7 @@ use std::num::NonZero;
 use std::thread;
 use std::time::Instant;
 
-use raddle_ir::{Message, Module, Storage};
+use raddle_ir::{Message, Module, Sources, Storage};
 use raddle_passes::Target;
 use serde::{Deserialize, Serialize};
 
@@ -109,14 +109,20 @@ pub(crate) fn in_parallel<T: Send, R: Send>(
 
 impl Program {
     /// Takes a module that has been through the pipeline for `target`.
-    pub fn compile(backend: &dyn Backend, module: Module, target: &Target) -> Result<Self, Error> {
+    pub fn compile(
+        backend: &dyn Backend,
+        module: Module,
+        target: &Target,
+        sources: &Sources,
+    ) -> Result<Self, Error> {
         let facts = Facts {
             messages: module.messages.values().cloned().collect(),
             kernels: module.launched().iter().map(KernelFacts::of).collect(),
             is_wide: target.wide_indices,
         };
-        let kernels =
-            in_parallel(module.launched().to_vec(), |kernel| backend.compile(kernel, target))?;
+        let kernels = in_parallel(module.launched().to_vec(), |kernel| {
+            backend.compile(kernel, target, sources)
+        })?;
         let code = match backend.host_cpu() {
             Some(cpu) => Code::Native(Native::compile(module, cpu)?),
             None => Code::Interpreted(Box::new(module)),

@@ -7,10 +7,12 @@ use raddle_ir::DeviceKind;
 use raddle_ir::interface::{Binding, DataShape, DataType, Parameter, UniformKind};
 use raddle_llvm::{Cpu, Llvm};
 use raddle_passes::Target;
+use raddle_wgsl::{Adapter, Packing};
 use serde::Serialize;
 
 use crate::error::suggest;
 use crate::module::{failure, on_large_stack};
+use crate::signature::Signature;
 use crate::{Error, Module};
 
 /// What `after` names to see the IR before any pass.
@@ -49,6 +51,10 @@ pub enum Form<'a> {
     Cfg,
     Llvm,
     Assembly,
+    Ptx,
+    Wgsl,
+    /// The only form that is not text.
+    SpirV,
 }
 
 #[derive(Clone, Debug)]
@@ -88,31 +94,52 @@ impl Module {
         })
     }
 
-    /// The code of an entry point, for separate buffers of under 2 GiB.
+    /// The code of an entry point, for separate buffers of under 2 GiB. PTX, WGSL and SPIR-V are
+    /// for their own devices, whatever `device` is.
     pub fn emit(
         &self,
         entry: Option<&str>,
         device: DeviceKind,
         cpu: Cpu,
         form: Form,
-    ) -> Result<String, Error> {
-        let target = self.target(Target { isa: cpu.isa(), ..Target::new(device) })?;
-        if device != DeviceKind::Cpu && !matches!(form, Form::Ir { .. }) {
-            return Err(Error::Input(format!(
-                "that form of code is not made for the {device} device"
-            )));
-        }
+    ) -> Result<Vec<u8>, Error> {
+        let device = match (form, device) {
+            (Form::Ptx, _) => DeviceKind::Cuda,
+            (Form::Wgsl | Form::SpirV, _) => DeviceKind::Wgpu,
+            (Form::Ir { .. }, _) | (_, DeviceKind::Cpu | DeviceKind::Cuda) => device,
+            _ => {
+                let problem = format!("that form of code is not made for the {device} device");
+                return Err(Error::Input(problem));
+            }
+        };
+        let mut target = self.target(Target { isa: cpu.isa(), ..Target::portable(device) })?;
+        target.wave_size.take_if(|_| device == DeviceKind::Wgpu);
         on_large_stack(|| {
             let after = if let Form::Ir { after } = form { after } else { None };
-            let module = self.lowered_until(entry, &target, after)?;
-            let llvm_text =
-                |module| raddle_llvm::emit_cpu(&raddle_passes::flatten(module), &cpu).text;
-            Ok(match form {
+            let (module, signature) = self.lowered_until(entry, &target, after)?;
+            let llvm_text = |module| match (&raddle_passes::flatten(module), device) {
+                (program, DeviceKind::Cuda) => raddle_llvm::emit_cuda(program, false).text,
+                (program, _) => raddle_llvm::emit_cpu(program, &cpu).text,
+            };
+            let shader = |module| {
+                let shader = raddle_wgsl::emit(module, &Adapter::ANY, Packing::Separate);
+                shader.map_err(|error| Error::at(error, &signature.sources))
+            };
+            let text = match form {
                 Form::Ir { .. } => module.to_string(),
                 Form::Cfg => raddle_passes::flatten(module).graphviz(),
                 Form::Llvm => llvm_text(module),
-                Form::Assembly => Llvm::load()?.assembly(&llvm_text(module), &cpu)?,
-            })
+                Form::Assembly if device == DeviceKind::Cpu => {
+                    Llvm::load()?.assembly(&llvm_text(module), &cpu)?
+                }
+                Form::Assembly | Form::Ptx => Llvm::load()?.ptx(&llvm_text(module))?,
+                Form::Wgsl => shader(&module)?.text,
+                Form::SpirV => {
+                    let words = raddle_wgsl::to_spirv(&shader(&module)?)?;
+                    return Ok(words.into_iter().flat_map(u32::to_le_bytes).collect());
+                }
+            };
+            Ok(text.into_bytes())
         })
     }
 
@@ -147,7 +174,7 @@ impl Module {
         entry: Option<&str>,
         target: &Target,
         after: Option<&str>,
-    ) -> Result<raddle_ir::Module, Error> {
+    ) -> Result<(raddle_ir::Module, Signature), Error> {
         let names = [vec![FRONT_END], raddle_passes::pass_names(target)].concat();
         let mut left = match after {
             None => usize::MAX,
@@ -167,7 +194,7 @@ impl Module {
             raddle_passes::lower_watched(&mut module, target, &mut watch)
                 .map_err(|e| signature.reject(e))?;
         }
-        Ok(module)
+        Ok((module, signature))
     }
 
     /// What is uniform, contiguous, gathered or masked on each line, when it runs on a CPU.

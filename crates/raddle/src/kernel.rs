@@ -261,7 +261,7 @@ impl Kernel {
             let words = self.log_words.load(Ordering::Relaxed);
             table.replace(log_slot, Memory::zeroed(4 * words)?);
             let outcome = executable.launch(launch, &mut table)?;
-            let log: &[u32] = bytemuck::cast_slice(table.bytes(log_slot));
+            let log: &[u32] = bytemuck::cast_slice(table.storage(log_slot).bytes()?);
             let (Some(inputs), Some(words)) = (&inputs, log::size_wanted(log)) else {
                 return Ok((outcome, Heard::from_log(log, messages, &self.device.allowed)));
             };
@@ -317,12 +317,14 @@ impl Kernel {
                 &*self.device.backend,
                 module,
                 &target,
+                &self.signature.sources,
             )?));
         }
         let is_log = |storage: &Storage| matches!(*storage, Storage::Buffer { slot, .. } if slot == module.log_slot);
         let has_log = module.globals.values().any(|global| is_log(&global.storage));
         let messages = module.messages.values().filter(|_| has_log).cloned().collect();
-        Ok(Compiled::Kernel(self.device.backend.compile(module, &target)?, messages))
+        let executable = self.device.backend.compile(module, &target, &self.signature.sources)?;
+        Ok(Compiled::Kernel(executable, messages))
     }
 
     fn save(&self, saved: &mut BTreeMap<Variant, Saved>, variant: &Variant, compiled: &Compiled) {

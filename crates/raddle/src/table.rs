@@ -48,28 +48,33 @@ impl<'a> Table<'a> {
         Self { guards: guards.collect(), slots: slots.iter().map(guard_of).collect() }
     }
 
-    pub fn bytes(&self, slot: usize) -> &[u8] {
+    pub fn storage(&self, slot: usize) -> &Storage {
         match &self.guards[self.slots[slot]] {
-            Guard::Shared(storage) => storage.bytes(),
-            Guard::Exclusive(storage) => storage.bytes(),
+            Guard::Shared(storage) => storage,
+            Guard::Exclusive(storage) => storage,
         }
+    }
+
+    /// By slot.
+    #[cfg(any(feature = "cuda", feature = "wgpu"))]
+    pub fn storages(&self) -> impl Iterator<Item = &Storage> {
+        (0..self.slots.len()).map(|slot| self.storage(slot))
     }
 
     /// The address and size of each slot's bytes. They hold while the table stays borrowed, and
     /// may be written through if the slot is one that the kernel may write.
-    pub fn addresses(&mut self) -> Vec<[usize; 2]> {
+    pub fn addresses(&mut self) -> Result<Vec<[usize; 2]>, Error> {
         let place = |guard: &mut Guard| match guard {
-            Guard::Shared(storage) => [storage.bytes().as_ptr() as usize, storage.bytes().len()],
+            Guard::Shared(storage) => storage.bytes().map(|it| [it.as_ptr() as usize, it.len()]),
             Guard::Exclusive(storage) => {
-                let bytes = storage.bytes_mut();
-                [bytes.as_mut_ptr() as usize, bytes.len()]
+                storage.bytes_mut().map(|it| [it.as_mut_ptr() as usize, it.len()])
             }
         };
-        let places: Vec<_> = self.guards.iter_mut().map(place).collect();
-        self.slots.iter().map(|&guard| places[guard]).collect()
+        let places = self.guards.iter_mut().map(place).collect::<Result<Vec<_>, _>>()?;
+        Ok(self.slots.iter().map(|&guard| places[guard]).collect())
     }
 
-    fn written(&mut self) -> impl Iterator<Item = &mut Storage> {
+    pub fn written(&mut self) -> impl Iterator<Item = &mut Storage> {
         self.guards.iter_mut().filter_map(|guard| match guard {
             Guard::Exclusive(storage) => Some(&mut **storage),
             Guard::Shared(_) => None,

@@ -8,14 +8,12 @@ mod adapter;
 mod arrays;
 mod entry;
 mod function;
-#[cfg(feature = "naga")]
 mod naga;
 mod place;
 mod scalar;
 mod text;
 
-#[cfg(feature = "naga")]
-pub use self::naga::{to_naga, to_spirv};
+pub use self::naga::{Refused, to_naga, to_spirv};
 pub use adapter::Adapter;
 pub use arrays::Packing;
 

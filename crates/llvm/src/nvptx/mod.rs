@@ -35,7 +35,6 @@ pub struct CudaCode {
     /// How many rows of the launch block are the kernel's first parameter.
     pub head_rows: u32,
     pub shared_bytes: u64,
-    pub private_bytes: u64,
 }
 
 /// Writes a program that has been through the passes for CUDA. `aliasing` says whether the buffers
@@ -61,7 +60,6 @@ pub fn emit_cuda(program: &Program, aliasing: bool) -> CudaCode {
         uniform_rows: memory.uniform_rows,
         head_rows: memory.head_rows,
         shared_bytes: memory.layout.shared_bytes,
-        private_bytes: memory.layout.private_bytes,
     }
 }
 

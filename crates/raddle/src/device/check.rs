@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::time::Instant;
 
 use raddle_interp::Kind;
-use raddle_ir::{DeviceKind, Module};
+use raddle_ir::{DeviceKind, Module, Sources};
 use raddle_llvm::Cpu;
 use raddle_passes::Target;
 
@@ -16,7 +16,7 @@ use crate::table::Table;
 use crate::{Error, Fault};
 
 pub(super) struct Checker {
-    cpu: Cpu,
+    target: Target,
     allowed: Vec<Kind>,
 }
 
@@ -28,13 +28,23 @@ struct Interpreted {
 impl Checker {
     pub fn new(cpu: Cpu, allowed: &[Fault]) -> Self {
         let kinds = Kind::ALL.iter().filter(|&&kind| allowed.contains(&Fault::Finding(kind)));
-        Self { cpu, allowed: kinds.copied().collect() }
+        let target = Target { isa: cpu.isa(), ..Target::new(DeviceKind::Check) };
+        Self { target, allowed: kinds.copied().collect() }
+    }
+
+    /// Runs the IR that a GPU's back end is given. That is optimised, so it shows no findings.
+    pub fn in_place_of(gpu: DeviceKind) -> Result<Self, Error> {
+        let target = Target::portable(gpu);
+        match target.is_gpu() {
+            true => Ok(Self { target, allowed: Kind::ALL.to_vec() }),
+            false => Err(Error::Input(format!("`check` can stand in for a GPU, not for `{gpu}`"))),
+        }
     }
 }
 
 impl Backend for Checker {
     fn target(&self) -> Target {
-        Target { isa: self.cpu.isa(), ..Target::new(DeviceKind::Check) }
+        self.target.clone()
     }
 
     fn cache_key(&self) -> Option<String> {
@@ -46,14 +56,19 @@ impl Backend for Checker {
             .into())
     }
 
-    fn compile(&self, module: Module, _: &Target) -> Result<Box<dyn Executable>, Error> {
+    fn compile(
+        &self,
+        module: Module,
+        _: &Target,
+        _: &Sources,
+    ) -> Result<Box<dyn Executable>, Error> {
         Ok(Box::new(Interpreted { module, allowed: self.allowed.clone() }))
     }
 }
 
 impl Executable for Interpreted {
     fn launch(&self, launch: &Launch, table: &mut Table) -> Result<Outcome, Error> {
-        let (start, addresses) = (Instant::now(), table.addresses());
+        let (start, addresses) = (Instant::now(), table.addresses()?);
         let cells = |&[address, size]: &[usize; 2]| {
             // SAFETY: the table stays borrowed, cells may overlap, and the interpreter writes only
             // the slots that the kernel may write, which no other thread can see.

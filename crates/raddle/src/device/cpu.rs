@@ -6,8 +6,8 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Instant;
 
-use raddle_ir::DeviceKind;
 use raddle_ir::imp::Tiling;
+use raddle_ir::{DeviceKind, Sources};
 use raddle_llvm::{Cpu, Llvm};
 use raddle_passes::Target;
 use raddle_runtime::cpu::{self, Code, Order, Workers};
@@ -80,7 +80,12 @@ impl Backend for Processor {
         Ok(Llvm::load().map(drop)?)
     }
 
-    fn compile(&self, module: raddle_ir::Module, _: &Target) -> Result<Box<dyn Executable>, Error> {
+    fn compile(
+        &self,
+        module: raddle_ir::Module,
+        _: &Target,
+        _: &Sources,
+    ) -> Result<Box<dyn Executable>, Error> {
         let kernel = module.kernel;
         let code = raddle_llvm::emit_cpu(&raddle_passes::flatten(module), &self.cpu);
         self.load(Compiled {
@@ -104,7 +109,7 @@ impl Executable for Loaded {
     fn launch(&self, launch: &Launch, table: &mut Table) -> Result<Outcome, Error> {
         let start = Instant::now();
         let Compiled { group_size, tiling, scratch_bytes, .. } = self.compiled;
-        let (buffers, [x, y, z]) = (table.addresses(), launch.groups);
+        let (buffers, [x, y, z]) = (table.addresses()?, launch.groups);
         let tiles =
             |axis: usize| (launch.groups[axis] * group_size[axis]).div_ceil(tiling.tile[axis]);
         let launch = cpu::Launch {

@@ -18,13 +18,15 @@ pub enum Error {
     Unavailable(String),
     #[error("the device is out of memory")]
     OutOfMemory,
+    #[error("the adapter allows {0} bytes")]
+    TooLarge(u64),
     #[error("the device failed: {0}")]
     Failed(String),
 }
 
 /// Every call returns once the device has done what it asks.
-pub trait Gpu {
-    type Buffer;
+pub trait Gpu: Send + Sync + 'static {
+    type Buffer: Send + Sync;
     type Kernel;
 
     /// Memory that holds anything until it is uploaded to.

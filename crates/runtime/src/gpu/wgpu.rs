@@ -242,6 +242,9 @@ impl Gpu for Wgpu {
     type Kernel = Kernel;
 
     fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
+        if bytes as u64 > self.buffer_bytes() {
+            return Err(Error::TooLarge(self.buffer_bytes()));
+        }
         let usage = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
         Ok(Buffer { memory: self.memory(padded(bytes), usage)?, bytes })
     }
