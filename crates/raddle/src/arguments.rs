@@ -71,8 +71,13 @@ impl Bound {
         Self { buffer, shape, header: None, texels: None }
     }
 
-    fn show<R>(&self, element: &DataType, show: impl FnOnce(Shown) -> R) -> R {
+    fn show<R>(
+        &self,
+        element: &DataType,
+        show: impl FnOnce(Shown) -> Result<R, Error>,
+    ) -> Result<R, Error> {
         let (shape, header, texels) = (&self.shape, self.header.as_ref(), self.texels);
+        self.buffer.fetch()?;
         self.buffer.read(|bytes| show(Shown { element, shape, bytes, header, texels }))
     }
 }
@@ -350,7 +355,10 @@ impl Arguments {
                 };
                 match home {
                     Home::Uniforms => show(&self.uniforms),
-                    Home::Slot(slot) => self.slot_buffer(slot).read(show),
+                    Home::Slot(slot) => {
+                        self.slot_buffer(slot).fetch()?;
+                        self.slot_buffer(slot).read(show)
+                    }
                 }
             }
         }
