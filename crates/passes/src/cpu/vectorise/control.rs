@@ -206,9 +206,11 @@ impl Vectoriser<'_, '_> {
         masks.push(rest);
 
         // An arm that only exits goes first. It may then store for every lane that entered, since
-        // those of the other arms will store again before they arrive anywhere.
+        // those of the other arms will store again before they arrive anywhere. One with a barrier
+        // goes last, so that lanes which return from another have done so before it opens.
         let mut arms: Vec<(Region, Values)> = data.regions.iter().copied().zip(masks).collect();
-        arms.sort_by_key(|(region, _)| old.insts(*region).len() > 1);
+        let waits = |region| old.walk(region).any(|inst| old[inst].op == Op::Barrier);
+        arms.sort_by_cached_key(|&(region, _)| (old.insts(region).len() > 1, waits(region)));
         for (position, (region, mask)) in arms.into_iter().enumerate() {
             (self.mask, self.may_be_idle) = (mask, true);
             match (old.insts(region).len(), old.exit(region)) {
