@@ -138,6 +138,7 @@ impl Checker<'_> {
             return Expr::new(ExprKind::Pack(items), ty, span);
         }
         if let Some(fields) = self.fields(ty).filter(|fields| items.len() <= fields.len())
+            && !fields.iter().any(|field| self.holds_bits(field))
             && items
                 .iter()
                 .zip(&fields)
@@ -207,7 +208,13 @@ impl Checker<'_> {
             .or(count.and_then(|n| self.types.as_int(n)));
         let mut members = Vec::new();
         while !items.is_empty() && count.is_none_or(|count| (members.len() as i128) < count) {
-            let member = fields.as_ref().map(|fields| fields[members.len()].ty).or(element);
+            let field = fields.as_ref().map(|fields| fields[members.len()]);
+            // Slang's lists pass over bit fields.
+            if let Some(word) = field.filter(|field| self.holds_bits(field)) {
+                members.push(Expr::new(ExprKind::Zero, word.ty, span));
+                continue;
+            }
+            let member = field.map(|field| field.ty).or(element);
             let before = items.len();
             let value = self.take_value(member.unwrap_or(Ty::ERROR), items, span);
             if value.ty == Ty::ERROR || (count.is_none() && items.len() == before) {

@@ -103,6 +103,13 @@ impl<'a> Checker<'a> {
         (width > 0).then_some(offset + width)
     }
 
+    /// Whether a field is a word of bit fields.
+    pub(super) fn holds_bits(&self, field: &Field) -> bool {
+        field.decl.is_some_and(|decl| {
+            matches!(self.decls[decl].kind, DeclKind::Var(ast::Var { bit_width: Some(_), .. }))
+        })
+    }
+
     pub fn base_struct(&mut self, ty: Ty) -> Option<Ty> {
         let named = self.types.as_named(ty).filter(|_| self.is_struct(ty))?;
         let bases = self.bases(named.decl);

@@ -110,9 +110,8 @@ impl Checker<'_> {
             }
         }
         for &namespace in &reached[1..] {
-            // An inner namespace is nearer than the one around it.
-            let rank =
-                (SCOPE_STEP / 2).saturating_sub(self.decls.ancestors(namespace).count() as u32);
+            // Of nested namespaces that are all used, the outermost comes first.
+            let rank = SCOPE_STEP / 2 + self.decls.ancestors(namespace).count() as u32;
             found.extend(
                 self.namespace_members(namespace, name)
                     .into_iter()

@@ -1,6 +1,6 @@
 //! Places: what an expression names, before it is read or written.
 
-use raddle_ir::{Access, Op, Type, Value, Values};
+use raddle_ir::{Access, Op, Scalar, Type, Value, Values};
 
 use super::Lowerer;
 use super::parameters::Bound;
@@ -161,6 +161,11 @@ impl Lowerer<'_, '_> {
             return self.element(place, shape, &[row, column], usage).0;
         }
         let (mut place, index) = (self.place(whole, usage.of_whole()), self.value(index));
+        if let (Term::Array(_, Ty::UNSIZED), &Place::Memory(start)) =
+            (self.checker.types[shape], &place)
+        {
+            return self.trailing_element(start, index, ty);
+        }
         let (Type::Matrix(matrix), row) = (self.ir_type(shape), self.ir_type(ty)) else {
             return self.element(place, shape, &[index], usage).0;
         };
@@ -172,6 +177,16 @@ impl Lowerer<'_, '_> {
             parts.push(part);
         }
         Place::Parts(parts, row)
+    }
+
+    /// An element of a struct's last field `T a[]`, which runs on to the end of its memory.
+    fn trailing_element(&mut self, start: Value, index: Value, element: Ty) -> Place {
+        let (start, index) =
+            (self.b.op(Op::ToInteger, &[start]), self.b.resize(index, Scalar::I64));
+        let (size, element) = (self.size_of(element), self.ir_type(element));
+        let offset = self.b.op_with(Op::Mul, index, size);
+        let address = self.b.op(Op::Add, &[start, offset]);
+        Place::Memory(self.b.typed(Op::FromInteger, &[address], Type::pointer(element)))
     }
 
     /// An element of an array, vector or matrix, and the whole, which may have moved to memory.

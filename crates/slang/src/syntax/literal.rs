@@ -55,7 +55,10 @@ fn decimal_float(text: &str) -> Option<ExprKind> {
         return float(f64::INFINITY, suffix);
     }
     let (digits, suffix) = split_suffix(text);
-    float(digits.parse().ok()?, suffix)
+    // Going through a double would round a float twice.
+    let value =
+        if suffix == "f" { digits.parse::<f32>().ok()?.into() } else { digits.parse().ok()? };
+    float(value, suffix)
 }
 
 fn hex_float(text: &str) -> Option<ExprKind> {
