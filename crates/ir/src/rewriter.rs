@@ -4,10 +4,10 @@
 //! old value and label. A pass says what to do with the instructions that it cares about. One old
 //! value may become any number of new ones, and a region may be walked many times.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Builder, Function, Inst, Label, Op, Region, Span, Type, Types, Value, Values};
 
@@ -25,7 +25,7 @@ pub trait Rewrite: Sized {
 
     /// The types of the values that replace a copied parameter or result of type `ty`.
     fn types(&self, ty: &Type) -> Types {
-        Types::from_iter([ty.clone()])
+        smallvec![ty.clone()]
     }
 }
 
@@ -44,11 +44,22 @@ pub fn rewrite(old: &Function, pass: &mut impl Rewrite) -> Function {
     builder.finish()
 }
 
+/// What stands for an old value.
+#[derive(Clone, Default)]
+enum Parts {
+    #[default]
+    Unset,
+    One(Value),
+    Several(Range<u32>),
+}
+
 /// Also acts as the [`Builder`] of the new function.
 pub struct Rewriter<'a> {
     pub old: &'a Function,
     builder: &'a mut Builder,
-    values: SecondaryMap<Value, Option<Values>>,
+    values: SecondaryMap<Value, Parts>,
+    /// What [`Parts::Several`] counts in.
+    several: Vec<Value>,
     labels: SecondaryMap<Label, Option<Label>>,
     /// The span of instructions that have none, which is that of the call being inlined.
     call_site: Span,
@@ -72,43 +83,56 @@ impl<'a> Rewriter<'a> {
     /// Starts to copy from `old` into whatever `builder` has open.
     pub fn new(old: &'a Function, builder: &'a mut Builder) -> Self {
         let call_site = builder.span;
-        Self { old, builder, values: SecondaryMap::new(), labels: SecondaryMap::new(), call_site }
+        let (mut values, labels) = (SecondaryMap::new(), SecondaryMap::new());
+        values.resize(old.values.len());
+        Self { old, builder, values, several: Vec::new(), labels, call_site }
     }
 
     /// The values that stand for an old one. A constant that has not been set is copied.
     pub fn parts(&mut self, old: Value) -> Values {
-        if let Some(parts) = &self.values[old] {
-            return parts.clone();
-        }
-        let constant = self.old.as_const(old).expect("a value is set before it is used");
-        let copy = self.builder.constant(self.old.ty(old).clone(), constant.clone());
-        self.set(old, copy);
-        Values::from_slice(&[copy])
+        self.get_all(&[old])
     }
 
     /// The one value that stands for an old one.
     pub fn get(&mut self, old: Value) -> Value {
-        let parts = self.parts(old);
-        debug_assert_eq!(parts.len(), 1);
-        parts[0]
+        self.peek(old).unwrap_or_else(|| {
+            let constant = self.old.as_const(old).expect("a value is set before it is used");
+            let copy = self.builder.constant(self.old.ty(old).clone(), constant.clone());
+            self.set(old, copy);
+            copy
+        })
     }
 
-    /// The first value that has been set for an old one.
+    /// The value that has been set for an old one, if that is exactly one.
     pub fn peek(&self, old: Value) -> Option<Value> {
-        self.values[old].as_ref()?.first().copied()
+        if let Parts::One(value) = self.values[old] { Some(value) } else { None }
     }
 
     /// All the values that stand for some old ones, in order.
     pub fn get_all(&mut self, old: &[Value]) -> Values {
-        old.iter().flat_map(|&value| self.parts(value)).collect()
+        let mut all = Values::new();
+        for &value in old {
+            match &self.values[value] {
+                Parts::Several(at) => {
+                    all.extend_from_slice(&self.several[at.start as usize..at.end as usize]);
+                }
+                _ => all.push(self.get(value)),
+            }
+        }
+        all
     }
 
     pub fn set(&mut self, old: Value, new: Value) {
-        self.set_parts(old, &[new]);
+        self.values[old] = Parts::One(new);
     }
 
     pub fn set_parts(&mut self, old: Value, new: &[Value]) {
-        self.values[old] = Some(new.into());
+        if let &[only] = new {
+            return self.set(old, only);
+        }
+        let start = self.several.len() as u32;
+        self.several.extend_from_slice(new);
+        self.values[old] = Parts::Several(start..self.several.len() as u32);
     }
 
     /// Sets one new value for each old one.
@@ -119,6 +143,9 @@ impl<'a> Rewriter<'a> {
 
     /// Gives each old value as many of the new ones as `pass` has types for it.
     pub fn distribute(&mut self, pass: &impl Rewrite, old: &[Value], mut new: &[Value]) {
+        if let &[only] = old {
+            return self.set_parts(only, new);
+        }
         for &value in old {
             let (parts, rest) = new.split_at(pass.types(self.old.ty(value)).len());
             self.set_parts(value, parts);
@@ -200,6 +227,9 @@ impl<'a> Rewriter<'a> {
     }
 
     fn lowered_types(&self, pass: &impl Rewrite, old: &[Value]) -> Types {
-        old.iter().flat_map(|&value| pass.types(self.old.ty(value))).collect()
+        match old {
+            &[only] => pass.types(self.old.ty(only)),
+            _ => old.iter().flat_map(|&value| pass.types(self.old.ty(value))).collect(),
+        }
     }
 }

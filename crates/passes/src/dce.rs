@@ -31,7 +31,13 @@ pub(crate) fn remove_dead_code(function: &Function, context: &mut Context<'_>) -
             Need::Value(value) => marker.mark_value(value),
         }
     }
-    Some(rewrite(function, &mut marker.live))
+    let live = &marker.live;
+    let is_all_live = function.walk(function.body()).all(|inst| {
+        let params = function[inst].regions.iter().flat_map(|&region| function.params(region));
+        let mut defined = function[inst].results.iter().chain(params);
+        live.insts.contains(inst) && defined.all(|&value| live.values.contains(value))
+    });
+    (!is_all_live).then(|| rewrite(function, &mut marker.live))
 }
 
 enum Need {

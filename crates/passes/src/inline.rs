@@ -44,7 +44,10 @@ pub(crate) fn inline(module: &mut Module, target: &Target) -> Result<(), Diagnos
 fn inline_small(functions: &mut Functions, context: &mut Context<'_>) {
     let mut small = EntitySet::new();
     for id in context.reached.clone() {
-        expand(functions, id, &small, context);
+        // A large one can wait, and be tidied only once.
+        if id != context.kernel.function && size(&functions[id]) <= SMALL {
+            expand(functions, id, &small, context);
+        }
         let function = &functions[id];
         if function.inlining != Inlining::Never && size(function) <= SMALL {
             small.insert(id);
@@ -101,12 +104,12 @@ fn choose(
         let growth = size * calls[id].saturating_sub(1);
         let pays = !context.target.checks()
             && function.inlining == Inlining::Auto
-            && growth <= MAX_GROWTH.min(spare)
+            && (size <= SMALL || growth <= MAX_GROWTH.min(spare))
             && size <= MAX_SIZE / 64
             && depth <= MAX_DEPTH / 8;
         let fuses = function.inlining == Inlining::Auto && has_arrays(function);
         if pays || fuses || must_inline(function, id, context) {
-            spare = spare.saturating_sub(growth);
+            spare = spare.saturating_sub(if size <= SMALL { 0 } else { growth });
             chosen.insert(id);
         }
     }

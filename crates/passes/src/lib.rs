@@ -5,6 +5,7 @@
 
 mod analysis;
 mod arrays;
+mod coalesce;
 mod constant_data;
 mod context;
 mod copies;

@@ -4,8 +4,8 @@ use raddle_ir::{DeviceKind, Stage};
 
 use crate::driver::{Pass, checked, pass};
 use crate::{
-    Target, arrays, cpu, dispatch, gpu, hoist, inline, limits, lower, returns, specialise, statics,
-    tidy, unreachable, unroll,
+    Target, arrays, coalesce, cpu, dispatch, gpu, hoist, inline, limits, lower, returns,
+    specialise, statics, tidy, unreachable, unroll,
 };
 
 fn optimising(target: &Target) -> bool {
@@ -74,7 +74,9 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("unreachable", unreachable::remove_unreachable),
     // Index arithmetic and guards have only now appeared.
     pass("tidy", tidy::tidy).when(optimising),
-    // So have the lengths of buffers, which loops would otherwise work out each time.
+    // Tidying has shown which accesses are neighbours.
+    pass("coalesce", coalesce::coalesce).when(optimising),
+    // Lowering has made the lengths of buffers, which loops would otherwise work out each time.
     pass("hoist-low", hoist::hoist).when(optimising),
     // Only now, since the optimiser knows more of a thread's ids than of what they are made from.
     pass("thread-ids", gpu::lower_thread_ids).when(Target::is_gpu).for_kernels(),

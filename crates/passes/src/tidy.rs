@@ -4,7 +4,6 @@
 
 use raddle_ir::{Function, Module, Op};
 
-use crate::analysis::is_control;
 use crate::context::{Context, each_function};
 use crate::{Target, copies, dce, simplify, split, ssa};
 
@@ -19,7 +18,7 @@ pub(crate) const STEPS: [(&str, Step); 5] = [
     ("dce", dce::remove_dead_code),
 ];
 
-/// Programs settle in two or three rounds. The limit keeps the odd one from taking quadratic time.
+/// Programs settle in one or two rounds. The limit keeps the odd one from taking quadratic time.
 const MAX_ROUNDS: usize = 8;
 
 pub fn tidy(module: &mut Module, target: &Target) {
@@ -30,41 +29,28 @@ pub(crate) fn tidied(mut function: Function, context: &mut Context<'_>) -> Funct
     if context.target.checks() {
         return ssa::promote_locals(&function, context).unwrap_or(function);
     }
-    let mut before = Structure::of(&function);
+    let (for_locals, for_all) = STEPS.split_at(3);
+    let mut is_settled = false;
     for _ in 0..MAX_ROUNDS {
-        let steps = if before.locals == 0 { &STEPS[3..] } else { &STEPS };
-        for (_, step) in steps {
-            function = step(&function, context).unwrap_or(function);
+        if function.ops().any(|op| op == Op::Local) {
+            is_settled &= !run(for_locals, &mut function, context);
         }
-        let after = Structure::of(&function);
-        if after == before || after == Structure::default() {
+        if is_settled {
             break;
         }
-        before = after;
+        run(for_all, &mut function, context);
+        is_settled = !simplify::has_loose_control(&function, context);
     }
     function
 }
 
-/// What one round can leave for the next. Straight-line code without locals is done in one.
-#[derive(Default, PartialEq, Eq)]
-struct Structure {
-    locals: usize,
-    /// The instructions with regions, and the values that go into and out of them.
-    control: usize,
-    /// How many instructions there are, if there is any of the above for that to matter to.
-    size: usize,
-}
-
-impl Structure {
-    fn of(function: &Function) -> Structure {
-        let (mut locals, mut control, mut size) = (0, 0, 0);
-        for data in function.walk(function.body()).map(|inst| &function[inst]) {
-            size += 1;
-            locals += usize::from(data.op == Op::Local);
-            if is_control(data.op) {
-                control += 1 + data.args.len() + data.results.len();
-            }
+/// Says whether any step has changed the function.
+fn run(steps: &[(&str, Step)], function: &mut Function, context: &mut Context<'_>) -> bool {
+    let mut has_changed = false;
+    for (_, step) in steps {
+        if let Some(new) = step(function, context) {
+            (*function, has_changed) = (new, true);
         }
-        Structure { locals, control, size: if locals + control > 0 { size } else { 0 } }
     }
+    has_changed
 }

@@ -19,7 +19,10 @@ pub(crate) fn remove_unreachable(module: &mut Module, _: &Target) {
     }
     let (mut functions, mut ids) = (PrimaryMap::new(), Renumbered(SecondaryMap::new()));
     for id in module.callees_first() {
-        ids.0[id] = Some(functions.push(rewrite(&module.functions[id], &mut ids)));
+        let function = &module.functions[id];
+        let calls = function.ops().any(|op| matches!(op, Op::Call(_)));
+        let function = if calls { rewrite(function, &mut ids) } else { function.clone() };
+        ids.0[id] = Some(functions.push(function));
     }
     module.kernel.function = ids.new_id(module.kernel.function);
     module.functions = functions;

@@ -53,7 +53,7 @@ impl Builder {
             (Op::InBounds, _) => {
                 self.evaluate(op, args, ty).filter(|&ok| self.as_bits(ok) == Some(1))
             }
-            _ if op.is_lanewise() => {
+            _ if op.is_lanewise() && args.iter().any(|&arg| self.as_const(arg).is_some()) => {
                 self.evaluate(op, args, ty).or_else(|| self.identity(op, args))
             }
             _ => None,
@@ -62,6 +62,7 @@ impl Builder {
 
     /// The result of a scalar operation whose operands are all constants.
     pub fn evaluate(&mut self, op: Op, args: &[Value], ty: &Type) -> Option<Value> {
+        args.iter().try_for_each(|&arg| self.as_const(arg).map(drop))?;
         let (from, to) = (self.ty(args[0]).scalar()?, ty.scalar()?);
         let lane = |lane: u8| {
             let args = args.iter().map(|&arg| self.lane_bits(arg, lane.into()));

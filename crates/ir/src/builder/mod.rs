@@ -69,6 +69,8 @@ impl Builder {
     pub fn replacing(old: &Function, params: &[Type], results: &[Type]) -> Builder {
         let mut builder = Builder::new(old.name.clone(), params, results);
         (builder.function.inlining, builder.function.span) = (old.inlining, old.span);
+        builder.function.values.reserve(old.values.len());
+        builder.function.insts.reserve(old.insts.len());
         builder
     }
 
@@ -186,8 +188,13 @@ impl Builder {
         }
         let inst = self.function.insts.next_key();
         let results = self.define(results, Def::Result(inst));
-        let (args, regions, span) = (args.into(), regions.into(), self.span);
-        self.function.insts.push(InstData { op, args, results: results.clone(), regions, span });
+        self.function.insts.push(InstData {
+            op,
+            args: Values::from_slice(args),
+            results: Values::from_slice(&results),
+            regions: SmallVec::from_slice(regions),
+            span: self.span,
+        });
         let open = self.open.last_mut().expect("a region is open");
         self.function.regions[open.region].insts.push(inst);
         open.ended = op.is_exit();
@@ -198,7 +205,11 @@ impl Builder {
     }
 
     fn define(&mut self, types: &[Type], def: Def) -> Values {
-        types.iter().map(|ty| self.function.values.push((ty.clone(), def.clone()))).collect()
+        let mut values = Values::new();
+        for ty in types {
+            values.push(self.function.values.push((ty.clone(), def.clone())));
+        }
+        values
     }
 
     pub fn constant(&mut self, ty: Type, constant: Const) -> Value {

@@ -45,6 +45,7 @@ macro_rules! operations {
         pub enum Op { $($(#[$doc])* $op $(($imm))?,)* }
 
         impl Op {
+            #[inline(always)]
             fn row(self) -> (&'static str, Rule, Effect, RangeInclusive<Stage>) {
                 match self {
                     $(Op::$op { .. } => {
@@ -53,6 +54,7 @@ macro_rules! operations {
                 }
             }
 
+            #[inline]
             pub(crate) fn immediate(self) -> Spelling<'static> {
                 $($(if let Op::$op(immediate) = self {
                     return <$imm>::spell(immediate);

@@ -58,11 +58,13 @@ fn parse_one(text: &str) -> Parsed<Module> {
     let headers = tokens.windows(2).filter(|pair| pair[0].1 == "func");
     let functions = headers.zip(0..).map(|(pair, id)| (pair[1].1, FuncId::from_u32(id))).collect();
     let (module, globals) = (Module::new(Stage::High), FxHashMap::default());
-    Parser { text, tokens, at: 0, depth: 0, module, functions, globals }.module()
+    let newlines = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    Parser { text, newlines, tokens, at: 0, depth: 0, module, functions, globals }.module()
 }
 
 struct Parser<'a> {
     text: &'a str,
+    newlines: Vec<usize>,
     tokens: Vec<(usize, &'a str)>,
     at: usize,
     depth: usize,
@@ -101,7 +103,7 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, what: &str) -> ParseError {
         let offset = self.tokens.get(self.at).map_or(self.text.len(), |token| token.0);
-        let line = self.text[..offset].matches('\n').count() + 1;
+        let line = self.newlines.partition_point(|&newline| newline < offset) + 1;
         ParseError { line, problem: format!("expected {what}, found {:?}", self.peek()) }
     }
 

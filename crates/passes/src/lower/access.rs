@@ -8,7 +8,7 @@ use raddle_ir::{Access, Builder, Op, Scalar, Type, Value, Values};
 use super::places::{GENERIC, Place, at_most, elements, lowered, rest};
 
 /// The most scalars in one read or write.
-pub(super) const MAX_RUN: usize = 16;
+pub(crate) const MAX_RUN: usize = 16;
 
 /// Consecutive scalars of one type.
 struct Run {

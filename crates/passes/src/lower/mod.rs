@@ -13,6 +13,7 @@ mod spaces;
 pub(crate) mod types;
 pub(crate) mod words;
 
+pub(crate) use access::MAX_RUN;
 pub(crate) use aggregates::aggregates;
 pub(crate) use halves::halves;
 pub(crate) use large::{is_large, large_values};

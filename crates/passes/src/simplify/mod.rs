@@ -15,6 +15,7 @@ mod induction;
 mod integers;
 mod knowledge;
 mod logic;
+mod loose;
 mod memory;
 mod range;
 mod speculate;
@@ -30,6 +31,7 @@ use crate::analysis::Writes;
 use crate::context::Context;
 use control::Join;
 use knowledge::Knowledge;
+pub(crate) use loose::has_loose_control;
 use terms::Terms;
 
 pub(crate) fn simplify(function: &Function, context: &mut Context<'_>) -> Option<Function> {

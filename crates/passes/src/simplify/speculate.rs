@@ -4,6 +4,7 @@ use raddle_ir::{Access, Effect, Function, Inst, InstData, Label, Op, Rewriter, V
 
 use super::Simplifier;
 use crate::analysis::takes_time;
+use crate::context::Context;
 
 /// What is worth running to save a branch, selects included, and what operations count as.
 const BUDGET: u64 = 32;
@@ -13,11 +14,63 @@ const SLOW_OPERATION: u64 = 24;
 /// Where some instructions lead. `None` is to whatever follows them.
 type Way = Option<Label>;
 
+pub(super) fn is_speculable(old: &Function, inst: Inst, context: &Context<'_>) -> bool {
+    let mut budget = BUDGET;
+    way(old, context, &[inst], &mut budget).is_some()
+}
+
+/// `None` if the instructions cost too much, have an effect, or lead two ways.
+fn way(old: &Function, context: &Context<'_>, insts: &[Inst], budget: &mut u64) -> Option<Way> {
+    for (at, &inst) in insts.iter().enumerate() {
+        let data = &old[inst];
+        *budget = budget.checked_sub(cost(old, context, data)?)?;
+        let mut inner = |region: usize| way(old, context, old.insts(data.regions[region]), budget);
+        let (own, first, second) = match data.op {
+            Op::Break(label) => return Some(Some(label)),
+            Op::Block(own) => inner(0).map(|way| (Some(own), way, way))?,
+            Op::If(own) => (Some(own), inner(0)?, inner(1)?),
+            _ => continue,
+        };
+        if first == second && first != own {
+            return Some(first);
+        } else if first != second {
+            let other =
+                if first == own { second } else { Some(first).filter(|_| second == own)? };
+            return way(old, context, &insts[at + 1..], budget).filter(|&rest| rest == other);
+        }
+    }
+    Some(None)
+}
+
+fn cost(old: &Function, context: &Context<'_>, data: &InstData) -> Option<u64> {
+    let leaves = |values: &[Value]| values.iter().map(|&value| old.ty(value).leaves()).sum();
+    // Whoever made lanes has already chosen which branches are worth keeping.
+    if data.args.iter().chain(&data.results).any(|&value| old.ty(value).lanes().is_some()) {
+        return None;
+    }
+    Some(match data.op {
+        // Two exits make one select.
+        Op::Break(_) => leaves(&data.args),
+        Op::If(_) | Op::Block(_) => 1,
+        Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt => SLOW_OPERATION,
+        Op::Read(Access::Plain) if is_always_safe(old, context, data) => OPERATION,
+        op if op.effect() == Effect::Pure => OPERATION * u64::from(takes_time(op)),
+        _ => return None,
+    })
+}
+
+fn is_always_safe(old: &Function, context: &Context<'_>, read: &InstData) -> bool {
+    let global = old.as_global(read.args[0]).filter(|&global| context.is_fixed(global));
+    let size = global.and_then(|global| context.globals[global].size());
+    let scalars = size.map(|size| size / old.ty(read.results[0]).size());
+    let end = old.as_bits(read.args[1]).and_then(|at| at.checked_add(read.results.len() as u64));
+    end.zip(scalars).is_some_and(|(end, scalars)| end <= scalars)
+}
+
 impl Simplifier<'_> {
     /// Says whether it has replaced the instruction.
     pub(super) fn speculate(&mut self, r: &mut Rewriter<'_>, inst: Inst) -> bool {
-        let mut budget = BUDGET;
-        if self.way(r.old, &[inst], &mut budget).is_none() {
+        if !is_speculable(r.old, inst, self.context) {
             return false;
         }
         if let (Some(label), values) = self.flatten(r, &[inst]) {
@@ -26,56 +79,7 @@ impl Simplifier<'_> {
         true
     }
 
-    /// `None` if the instructions cost too much, have an effect, or lead two ways.
-    fn way(&self, old: &Function, insts: &[Inst], budget: &mut u64) -> Option<Way> {
-        for (at, &inst) in insts.iter().enumerate() {
-            let data = &old[inst];
-            *budget = budget.checked_sub(self.cost(old, data)?)?;
-            let mut inner = |region: usize| self.way(old, old.insts(data.regions[region]), budget);
-            let (own, first, second) = match data.op {
-                Op::Break(label) => return Some(Some(label)),
-                Op::Block(own) => inner(0).map(|way| (Some(own), way, way))?,
-                Op::If(own) => (Some(own), inner(0)?, inner(1)?),
-                _ => continue,
-            };
-            if first == second && first != own {
-                return Some(first);
-            } else if first != second {
-                let other =
-                    if first == own { second } else { Some(first).filter(|_| second == own)? };
-                return self.way(old, &insts[at + 1..], budget).filter(|&rest| rest == other);
-            }
-        }
-        Some(None)
-    }
-
-    fn cost(&self, old: &Function, data: &InstData) -> Option<u64> {
-        let leaves = |values: &[Value]| values.iter().map(|&value| old.ty(value).leaves()).sum();
-        // Whoever made lanes has already chosen which branches are worth keeping.
-        if data.args.iter().chain(&data.results).any(|&value| old.ty(value).lanes().is_some()) {
-            return None;
-        }
-        Some(match data.op {
-            // Two exits make one select.
-            Op::Break(_) => leaves(&data.args),
-            Op::If(_) | Op::Block(_) => 1,
-            Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt => SLOW_OPERATION,
-            Op::Read(Access::Plain) if self.is_always_safe(old, data) => OPERATION,
-            op if op.effect() == Effect::Pure => OPERATION * u64::from(takes_time(op)),
-            _ => return None,
-        })
-    }
-
-    fn is_always_safe(&self, old: &Function, read: &InstData) -> bool {
-        let global = old.as_global(read.args[0]).filter(|&global| self.context.is_fixed(global));
-        let size = global.and_then(|global| self.context.globals[global].size());
-        let scalars = size.map(|size| size / old.ty(read.results[0]).size());
-        let end =
-            old.as_bits(read.args[1]).and_then(|at| at.checked_add(read.results.len() as u64));
-        end.zip(scalars).is_some_and(|(end, scalars)| end <= scalars)
-    }
-
-    /// Builds instructions for which [`Self::way`] has an answer, and gives that with its values.
+    /// Builds instructions for which [`way`] has an answer, and gives that with its values.
     fn flatten(&mut self, r: &mut Rewriter<'_>, insts: &[Inst]) -> (Way, Values) {
         let old = r.old;
         for (at, &inst) in insts.iter().enumerate() {
