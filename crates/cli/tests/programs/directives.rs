@@ -9,6 +9,7 @@
 //! | `// prints: LINE` | The next line of standard output. |
 //! | `// fails: TEXT` | The exit status is 1, and the message has this text. |
 //! | `// devices: cpu check` | Only these. Before the first case, it is for all cases. |
+//! | `// needs: exact floats` | Skipped on a wgpu adapter, as is `waves of 32` on most. |
 //! | `code // error: TEXT` | An error on this line. Likewise `warning`. |
 //! | `code // finding: TEXT` | An error on this line from `check`, and from no other device. |
 //!
@@ -28,7 +29,15 @@ pub struct Case {
     pub expectations: Vec<Expectation>,
     pub prints: Vec<String>,
     pub fails: Vec<String>,
+    pub needs: Vec<Need>,
     devices: Option<String>,
+}
+
+/// What every device has but a wgpu adapter.
+#[derive(Clone)]
+pub enum Need {
+    ExactFloats,
+    WavesOf32,
 }
 
 #[derive(Clone)]
@@ -89,6 +98,11 @@ impl Case {
         match (word, rest.split_once(" =").filter(|(name, _)| !name.trim().contains(' '))) {
             ("prints:", _) => self.prints.push(rest.into()),
             ("fails:", _) => self.fails.push(rest.into()),
+            ("needs:", _) => self.needs.push(match rest {
+                "exact floats" => Need::ExactFloats,
+                "waves of 32" => Need::WavesOf32,
+                _ => return Err(format!("unknown need `{rest}`")),
+            }),
             ("devices:", _) => self.devices = Some(rest.into()),
             ("set", Some((name, start))) => {
                 self.options.extend(["--set".into(), format!("{name}={}", balanced(start, more)?)]);

@@ -4,13 +4,34 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use half::f16;
+use libtest_mimic::Completion;
 use raddle::formats::{Reader, Scalar};
 
 use crate::directives::{Case, Expectation, Mark, Program};
-use crate::{Configuration, setting};
+use crate::setting;
+
+/// The options of a case that change its code. Each takes a value, but for the last two.
+const COMPILE_OPTIONS: [&str; 8] = [
+    "--entry",
+    "-D",
+    "-I",
+    "--matrix-layout",
+    "--conform",
+    "--specialize",
+    "--fast-math",
+    "--no-asserts",
+];
+
+/// What an error says when the program is right, but needs more than this GPU has.
+const SHORTCOMINGS: [&str; 3] =
+    ["the adapter allows", "the adapter does not", "; the device's have"];
+
+pub fn binary() -> Command {
+    Command::new(setting("RADDLE_BIN", env!("CARGO_BIN_EXE_raddle")))
+}
 
 fn raddle(verb: &str, program: &Program) -> Command {
-    let mut command = Command::new(setting("RADDLE_BIN", env!("CARGO_BIN_EXE_raddle")));
+    let mut command = binary();
     command.current_dir(program.path.parent().unwrap());
     command.arg(verb).arg(program.path.file_name().unwrap()).arg("--no-cache");
     command
@@ -21,18 +42,66 @@ pub fn check(program: &Program) -> Result<(), String> {
     compare_messages(&output, &program.marks.iter().collect::<Vec<_>>(), &[])
 }
 
-pub fn run(program: &Program, case: &Case, configuration: &Configuration) -> Result<(), String> {
+fn shortcoming(output: &Output) -> Option<Completion> {
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let mut errors = stderr.lines().filter_map(|line| line.strip_prefix("error: "));
+    errors
+        .find(|it| SHORTCOMINGS.iter().any(|text| it.contains(text)))
+        .map(Completion::ignored_with)
+}
+
+/// Has NVIDIA's assembler judge the PTX of a case, which must also name every address space.
+pub fn assemble(program: &Program, case: &Case) -> Result<Completion, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut command, ptx) = (raddle("emit", program), folder.path().join("kernel.ptx"));
+    for (at, option) in case.options.iter().enumerate() {
+        if let Some(known) = COMPILE_OPTIONS.iter().position(|name| option.starts_with(name)) {
+            let has_value = known < COMPILE_OPTIONS.len() - 2 && option == COMPILE_OPTIONS[known];
+            command.args(&case.options[at..=at + usize::from(has_value)]);
+        }
+    }
+    let emitted = command.args(["--to", "ptx", "-o"]).arg(&ptx).output().unwrap();
+    let must_fail = !case.fails.is_empty() || program.marks.iter().any(|it| it.kind == "error");
+    match emitted.status.code() {
+        Some(0) => {}
+        Some(1) if must_fail => return Ok(Completion::Completed),
+        _ => return shortcoming(&emitted).ok_or(String::from_utf8_lossy(&emitted.stderr).into()),
+    }
+    let mut ptxas = Command::new("ptxas");
+    let assembled =
+        ptxas.current_dir(&folder).args(["-arch=sm_90", "-Werror"]).arg(&ptx).output().unwrap();
+    if !assembled.status.success() {
+        return Err(String::from_utf8_lossy(&assembled.stderr).into());
+    }
+    let is_generic = |word: &&str| {
+        ["ld.", "st.", "atom."].iter().any(|op| word.starts_with(op))
+            && ![".global", ".shared", ".local", ".param"].iter().any(|space| word.contains(space))
+    };
+    match std::fs::read_to_string(ptx).unwrap().split_whitespace().find(is_generic) {
+        Some(access) => Err(format!("`{access}` names no address space")),
+        None => Ok(Completion::Completed),
+    }
+}
+
+pub fn run(
+    program: &Program,
+    case: &Case,
+    device: &str,
+    options: &[&str],
+) -> Result<Completion, String> {
     let folder = tempfile::tempdir().unwrap();
     let file = |index: usize| folder.path().join(format!("{index}.npy"));
     let mut command = raddle("run", program);
-    command.args(["--device", configuration.device]);
-    command.args(configuration.cpu.iter().flat_map(|cpu| ["--cpu", cpu])).args(&case.options);
+    command.args(options).args(&case.options);
     for (index, expectation) in case.expectations.iter().enumerate() {
         command.arg("--out").arg(format!("{}={}", expectation.name, file(index).display()));
     }
     let output = command.output().unwrap();
+    if let Some(skipped) = shortcoming(&output).filter(|_| case.fails.is_empty()) {
+        return Ok(skipped);
+    }
 
-    let is_due = |mark: &&Mark| mark.kind != "finding" || configuration.device == "check";
+    let is_due = |mark: &&Mark| mark.kind != "finding" || device == "check";
     compare_messages(
         &output,
         &program.marks.iter().filter(is_due).collect::<Vec<_>>(),
@@ -46,7 +115,8 @@ pub fn run(program: &Program, case: &Case, configuration: &Configuration) -> Res
         ));
     }
     let mut written = case.expectations.iter().enumerate().filter(|_| output.status.success());
-    written.try_for_each(|(index, expectation)| compare_numbers(expectation, &file(index)))
+    written.try_for_each(|(index, expectation)| compare_numbers(expectation, &file(index)))?;
+    Ok(Completion::Completed)
 }
 
 /// An error or a warning, as it was rendered.

@@ -2,6 +2,7 @@
 //!
 //! `RADDLE_BIN` and `RADDLE_PROGRAMS` name another binary and another folder of programs.
 
+mod configuration;
 mod directives;
 mod judge;
 
@@ -9,31 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
 
-use libtest_mimic::{Arguments, Failed, Trial};
-use raddle::Cpu;
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use directives::Program;
-
-/// One way to run a program.
-#[derive(Clone)]
-struct Configuration {
-    device: &'static str,
-    /// In place of the host's.
-    cpu: Option<&'static str>,
-}
-
-/// `check`, and `cpu` with each instruction set that this machine has.
-fn configurations() -> Vec<Configuration> {
-    let mut all = Vec::from(["check", "cpu"].map(|device| Configuration { device, cpu: None }));
-    let mut sets = vec![Cpu::host().unwrap().isa()];
-    for cpu in Cpu::names().into_iter().map(|name| Cpu::named(name).unwrap()) {
-        if cpu.runs_here() && !sets.contains(&cpu.isa()) {
-            sets.push(cpu.isa());
-            all.push(Configuration { device: "cpu", cpu: Some(cpu.name()) });
-        }
-    }
-    all
-}
+use configuration::{Configuration, Method};
+use directives::{Case, Program};
 
 fn setting(name: &str, default: &str) -> PathBuf {
     std::path::absolute(env::var_os(name).unwrap_or(default.into())).unwrap()
@@ -47,6 +27,19 @@ fn sources(path: PathBuf) -> Vec<PathBuf> {
             .flatten()
             .flat_map(|entry| sources(entry.unwrap().path()))
             .collect(),
+    }
+}
+
+fn attempt(
+    program: &Program,
+    case: &Case,
+    configuration: &Configuration,
+) -> Result<Completion, String> {
+    match (&configuration.method, configuration.excuse(case)) {
+        (Method::Skip(why), _) => Ok(Completion::ignored_with(why)),
+        (_, Some(why)) => Ok(Completion::ignored_with(why)),
+        (Method::Run(options), _) => judge::run(program, case, configuration.device, options),
+        (Method::Assemble, _) => judge::assemble(program, case),
     }
 }
 
@@ -65,11 +58,10 @@ fn trials(name: &str, path: &Path, configurations: &[Configuration]) -> Vec<Tria
         let number =
             if program.cases.len() > 1 { format!("#{}", index + 1) } else { String::new() };
         for configuration in configurations.iter().filter(|it| case.runs_on(it.device)).cloned() {
-            let name =
-                format!("{name}{number}::{}", configuration.cpu.unwrap_or(configuration.device));
-            let program = program.clone();
-            let run = move || judge::run(&program, &program.cases[index], &configuration);
-            trials.push(Trial::test(name, move || run().map_err(Failed::from)));
+            let (name, program) =
+                (format!("{name}{number}::{}", configuration.name), program.clone());
+            let run = move || attempt(&program, &program.cases[index], &configuration);
+            trials.push(Trial::ignorable_test(name, move || run().map_err(Failed::from)));
         }
     }
     trials
@@ -78,8 +70,13 @@ fn trials(name: &str, path: &Path, configurations: &[Configuration]) -> Vec<Tria
 fn main() -> std::process::ExitCode {
     let root =
         setting("RADDLE_PROGRAMS", concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/programs"));
-    let (mut paths, configurations) = (sources(root.clone()), configurations());
+    let (mut paths, configurations) = (sources(root.clone()), configuration::all());
     paths.sort();
+    for Configuration { name, method, .. } in &configurations {
+        if let Method::Skip(why) = method {
+            eprintln!("every test on {name} is skipped: {why}");
+        }
+    }
     let name = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
     let trials = paths.iter().flat_map(|path| trials(&name(path), path, &configurations));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
