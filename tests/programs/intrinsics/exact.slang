@@ -1,4 +1,5 @@
 // Results that a float can hold come out exact, in generic code and in every shape.
+// needs: exact floats
 // run: --threads 1 --zeros results=10 -D REAL=float
 // set three = 3
 // expect results = [[9, 27, 59049, -27], [3, 0.125, 1, 1], [1000, 3, 8, 3], [0, 1, 0, 1],

@@ -5,7 +5,7 @@
 
 use raddle_ir::{Access, AtomicOp, Function, InstData, Op, Value};
 
-use super::assembly;
+use super::assembly::{Effects, assembly};
 use super::memory::{Base, GLOBAL, Memory, ROW, SHARED};
 use crate::emit::writer::{Element, Ty, Val, Writer, commas};
 use crate::emit::{Emitter, atomics};
@@ -135,13 +135,13 @@ impl Place<'_> {
             args.push(self.guard.clone());
         }
         let effects = match self.access {
-            Access::Coherent => "memory(readwrite)".into(),
-            _ if self.base.is_fixed => "memory(none)".into(),
-            _ if results == 0 => format!("memory(argmem: write){}", self.base.tag),
-            _ => format!("memory(argmem: read){}", self.base.tag),
+            Access::Coherent => Effects::Any,
+            _ if self.base.is_fixed => Effects::None,
+            _ if results == 0 => Effects::Writes(&self.base.tag),
+            _ => Effects::Reads(&self.base.tag),
         };
         let results =
-            assembly(out, &(text + code), &vec![register; results as usize], &args, &effects);
+            assembly(out, &(text + code), &vec![register; results as usize], &args, effects);
         results.iter().map(|result| out.cast("trunc", result, self.element)).collect()
     }
 

@@ -5,15 +5,17 @@
 //! A group is one row of threads. Its shared memory is given at launch, which has the higher limit.
 
 mod access;
+mod assembly;
 mod memory;
 
 use raddle_ir::imp::Program;
 use raddle_ir::{Builtin, FuncId, InstData, Op, Scalar, eval};
 
 use crate::KERNEL_SYMBOL;
-use crate::emit::writer::{Ty, Val, Writer, commas};
+use crate::emit::writer::{Ty, Val, Writer};
 use crate::emit::{self, Emitter, Machine};
 use crate::library::Settings;
+use assembly::{Effects, assembly};
 use memory::{GLOBAL, LOCAL, Memory};
 
 /// The driver compiles this PTX for any later GPU as well.
@@ -156,7 +158,7 @@ impl Nvptx {
             Op::FToS | Op::FToU if from == Some(Scalar::F32) && to == Ty::I32 => {
                 let sign = if inst.op == Op::FToS { 's' } else { 'u' };
                 let code = format!("cvt.rzi.{sign}32.f32 $0, $1;");
-                assembly(emitter.out, &code, &[to], &args, "memory(none)").remove(0)
+                assembly(emitter.out, &code, &[to], &args, Effects::None).remove(0)
             }
             Op::FMin | Op::FMax => {
                 // PTX differs from us only in putting -0 below +0, where we take the second.
@@ -196,43 +198,5 @@ fn barrier(out: &mut Writer) {
 }
 
 fn fence(out: &mut Writer) {
-    assembly(out, "fence.acq_rel.gpu;", &[], &[], "memory(readwrite)");
-}
-
-/// Writes PTX as it is given. `$0` and on stand for the results, and then for the operands.
-/// `effects` is the attributes and metadata that tell LLVM what it does.
-fn assembly(out: &mut Writer, code: &str, results: &[Ty], args: &[Val], effects: &str) -> Vec<Val> {
-    use crate::emit::writer::Element::*;
-    let register = |ty: Ty| match ty.element {
-        Int(1) => 'b',
-        Int(16) => 'h',
-        Int(32) => 'r',
-        Float(32) => 'f',
-        Float(_) => 'd',
-        Int(_) | Pointer(_) => 'l',
-    };
-    let outputs = results.iter().map(|&ty| format!("=&{}", register(ty)));
-    let inputs = args.iter().map(|arg| register(arg.ty).to_string());
-    let constraints = outputs.chain(inputs).collect::<Vec<_>>().join(",");
-    let whole = match results {
-        [] => "void".into(),
-        [one] => one.to_string(),
-        _ => format!("{{ {} }}", commas(results)),
-    };
-    let kind = if effects.contains("write") { "asm sideeffect" } else { "asm" };
-    let call = format!(
-        "call {whole} {kind} \"{code}\", \"{constraints}\"({}) nounwind willreturn {effects}",
-        commas(args)
-    );
-    let Some(&first) = results.first() else {
-        out.line(call);
-        return Vec::new();
-    };
-    let given = out.assign(first, call);
-    if results.len() == 1 {
-        return vec![given];
-    }
-    let part =
-        |(at, &ty)| out.assign(ty, format_args!("extractvalue {whole} {}, {at}", given.name));
-    results.iter().enumerate().map(part).collect()
+    assembly(out, "fence.acq_rel.gpu;", &[], &[], Effects::Any);
 }

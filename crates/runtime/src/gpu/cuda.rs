@@ -177,9 +177,10 @@ impl Gpu for Cuda {
 
     fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
         self.context.enter()?;
-        // SAFETY: allocating has no precondition. The driver refuses a size of zero, and narrow
-        // atomics work on whole words.
-        let address = unsafe { driver::malloc_sync(bytes.max(1).next_multiple_of(ROW)) }?;
+        // The driver refuses a size of zero, and narrow atomics work on whole words.
+        let room = bytes.max(1).checked_next_multiple_of(ROW).ok_or(Error::OutOfMemory)?;
+        // SAFETY: allocating has no precondition.
+        let address = unsafe { driver::malloc_sync(room) }?;
         Ok(Buffer { context: self.context.clone(), address, bytes })
     }
 
