@@ -38,10 +38,8 @@ typealias TextureBuffer<T> = ConstantBuffer<T>;
 
 #define TYPED void GetDimensions(out uint count) { count = uint(__length(__elements)); }
 
-uint __count(__View<uint> counter, int step)
-{
-    return __atomicAdd(__element(counter, 0), uint(step));
-}
+[__op("atomic.add")] uint __advance(__ref uint counter, uint step);
+uint __count(__View<uint> counter, int step) { return __advance(__element(counter, 0), uint(step)); }
 
 struct StructuredBuffer<T, Layout = DefaultDataLayout> : IArray<T>
 {

@@ -1,34 +1,46 @@
 //! The standard library, which is Slang source inside the program.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use raddle_ir::{Diagnostic, Sources, Span};
 
 use crate::syntax::{self, ast};
 
 macro_rules! files {
-    ($($name:literal,)*) => {
+    ($($name:literal),* $(,)?) => {
         [$((concat!("lib/", $name, ".slang"), include_str!(concat!("../lib/", $name, ".slang"))),)*]
     };
 }
 
-const FILES: &[(&str, &str)] = &files![
-    "interfaces",
-    "types",
-    "core",
-    "buffers",
-    "float",
-    "elementary",
-    "exponential",
-    "trigonometry",
-    "arithmetic",
-    "bits",
-    "packing",
-    "linear",
-    "barriers",
-    "atomics",
-    "lanes",
-    "waves",
+/// Some files that are parsed together, and only for a program that may use them.
+struct Part {
+    files: &'static [(&'static str, &'static str)],
+    /// In lower case. Each name that the part declares for users holds one of these.
+    cues: &'static [&'static str],
+}
+
+/// A part may use the first, and those after it.
+const PARTS: &[Part] = &[
+    Part {
+        files: &files![
+            "interfaces",
+            "types",
+            "core",
+            "buffers",
+            "float",
+            "elementary",
+            "exponential",
+            "trigonometry",
+            "arithmetic",
+            "bits",
+            "packing",
+            "linear",
+            "barriers",
+        ],
+        cues: &[""],
+    },
+    Part { files: &files!["lanes", "waves"], cues: &["wave", "quad"] },
+    Part { files: &files!["atomics"], cues: &["atomic", "interlocked", "memoryorder"] },
 ];
 
 /// What `import arrays;` adds, with sizes of 32 bits or of 64.
@@ -45,29 +57,79 @@ pub fn array_files(has_wide_sizes: bool) -> impl Iterator<Item = (&'static str, 
     std::iter::once(sizes).chain(rest)
 }
 
+/// The library's files, with which every program's sources start, so that its spans hold in all.
+pub fn sources() -> Sources {
+    sources_of(PARTS)
+}
+
+fn sources_of(parts: &[Part]) -> Sources {
+    let mut sources = Sources::default();
+    for (name, text) in parts.iter().flat_map(|part| part.files) {
+        sources.add(*name, *text);
+    }
+    sources
+}
+
+fn file_count() -> usize {
+    PARTS.iter().map(|part| part.files.len()).sum()
+}
+
+/// Whether a span of a program's sources lies in the library.
+pub fn holds(sources: &Sources, span: Span) -> bool {
+    sources.files().get(file_count()).is_none_or(|first| span.start < first.span(0..0).start)
+}
+
 #[derive(Default)]
-pub struct Library {
-    /// Every program's sources start as a copy of these, so that the spans here hold in all.
-    pub sources: Sources,
+pub struct Parsed {
     pub units: Vec<ast::Unit>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Library {
-    pub fn holds(&self, span: Span) -> bool {
-        self.sources
-            .files()
-            .last()
-            .is_some_and(|last| span.start <= last.span(0..last.text.len()).end)
-    }
+fn parsed(index: usize) -> &'static Parsed {
+    static PARSED: [OnceLock<Parsed>; PARTS.len()] = [const { OnceLock::new() }; PARTS.len()];
+    PARSED[index].get_or_init(|| {
+        let (mut sources, mut parsed) = (sources_of(&PARTS[..index]), Parsed::default());
+        for (name, text) in PARTS[index].files {
+            parsed.units.push(syntax::parse_library(
+                name,
+                text,
+                &mut sources,
+                &mut parsed.diagnostics,
+            ));
+        }
+        parsed
+    })
 }
 
-pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-    let mut library = Library::default();
-    for (name, text) in FILES {
-        let unit =
-            syntax::parse_library(name, text, &mut library.sources, &mut library.diagnostics);
-        library.units.push(unit);
+/// The parts that a program may use, going by the text of its files.
+pub fn parts_for(sources: &Sources) -> Vec<&'static Parsed> {
+    let own = sources.files()[file_count()..].iter();
+    let mut texts: Vec<String> = own.map(|file| file.text.to_ascii_lowercase()).collect();
+    let mut parts = vec![parsed(0)];
+    for (index, part) in PARTS.iter().enumerate().skip(1) {
+        if part.cues.iter().any(|cue| texts.iter().any(|text| text.contains(cue))) {
+            texts.extend(part.files.iter().map(|(_, text)| text.to_ascii_lowercase()));
+            parts.push(parsed(index));
+        }
     }
-    library
-});
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_public_name_of_a_part_holds_one_of_its_cues() {
+        for (index, part) in PARTS.iter().enumerate() {
+            assert_eq!(parsed(index).diagnostics, []);
+            for decl in parsed(index).units.iter().flat_map(|unit| &unit.decls) {
+                let name = decl.name.name.to_ascii_lowercase();
+                // Operators and extensions are reached only through some other name.
+                let is_named =
+                    !["__", "operator", "extension"].iter().any(|start| name.starts_with(start));
+                assert!(!is_named || part.cues.iter().any(|cue| name.contains(cue)), "{name}");
+            }
+        }
+    }
+}

@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use raddle_ir::{Diagnostic, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::library::{LIBRARY, array_files};
+use crate::library::{self, array_files};
 use crate::syntax::ast::{self, DeclKind, Keyword, ModulePath};
 use crate::syntax::{self, File, Includes, SCRIPT, Settings};
 use crate::{Files, Language, Options};
@@ -49,6 +49,7 @@ pub struct Modules {
     pub specializations: Vec<ast::Expr>,
     pub has_wide_sizes: bool,
     language: Language,
+    library: Vec<&'static library::Parsed>,
     modules: PrimaryMap<ModuleId, Module>,
     /// Each after those that it imports.
     units: Vec<(ModuleId, ast::Unit)>,
@@ -61,9 +62,9 @@ impl Modules {
         files: &dyn Files,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Modules {
-        diagnostics.extend_from_slice(&LIBRARY.diagnostics);
         let modules = Modules {
-            sources: LIBRARY.sources.clone(),
+            sources: library::sources(),
+            library: Vec::new(),
             conformances: Vec::new(),
             specializations: Vec::new(),
             has_wide_sizes: options.has_wide_sizes,
@@ -91,18 +92,22 @@ impl Modules {
             }
         }
         loader.parse_options();
-        loader.modules.pass_on_exports();
-        loader.modules
+        let mut modules = loader.modules;
+        modules.pass_on_exports();
+        modules.library = library::parts_for(&modules.sources);
+        diagnostics.extend(modules.library.iter().flat_map(|part| part.diagnostics.clone()));
+        modules
     }
 
     pub fn units(&self) -> impl Iterator<Item = (ModuleId, &ast::Unit)> {
-        let library = LIBRARY.units.iter().map(|unit| (ModuleId::LIBRARY, unit));
+        let library =
+            self.library.iter().flat_map(|part| &part.units).map(|unit| (ModuleId::LIBRARY, unit));
         library.chain(self.units.iter().map(|(module, unit)| (*module, unit)))
     }
 
     pub fn is_in_library(&self, span: Span) -> bool {
         let arrays = || array_files(self.has_wide_sizes).map(|(name, _)| name);
-        LIBRARY.holds(span)
+        library::holds(&self.sources, span)
             || self.sources.file(span).is_some_and(|file| arrays().any(|name| *name == *file.name))
     }
 
