@@ -73,9 +73,9 @@ struct Box : IShape
 
     float distance(Ray ray)
     {
-        float3 middle = (centre - ray.origin) / ray.direction;
-        float3 reach = extent / abs(ray.direction);
-        float3 entries = middle - reach, exits = middle + reach;
+        float3 low = (centre - extent - ray.origin) / ray.direction;
+        float3 high = (centre + extent - ray.origin) / ray.direction;
+        float3 entries = min(low, high), exits = max(low, high);
         float entry = max(max(entries.x, entries.y), entries.z);
         float exit = min(min(exits.x, exits.y), exits.z);
         return entry > exit ? FAR : entry > NEAR ? entry : exit > NEAR ? exit : FAR;
