@@ -24,6 +24,11 @@
 [__elementwise] bool isinf<T : __BuiltinFloatingPointType>(T x) { return __fabs(x) == T(1.#INF); }
 [__elementwise] bool isfinite<T : __BuiltinFloatingPointType>(T x) { return __fabs(x) < T(1.#INF); }
 
+[__elementwise] bool isnormal<T : __BuiltinFloatingPointType>(T x)
+{
+    return isfinite(x) && (__bits(x) & __bits(T(1.#INF))) != 0;
+}
+
 [__elementwise] [__op("floor")] T floor<T : __BuiltinFloatingPointType>(T x);
 [__elementwise] [__op("ceil")] T ceil<T : __BuiltinFloatingPointType>(T x);
 [__elementwise] [__op("trunc")] T trunc<T : __BuiltinFloatingPointType>(T x);

@@ -117,6 +117,8 @@ pub struct Decls<'a> {
     pub extensions: Vec<DeclId>,
     /// Definitions such as `void S::f() {}`.
     pub out_of_line: Vec<DeclId>,
+    /// Definitions such as `template<> struct S<int> {}`.
+    pub specialisations: Vec<DeclId>,
 }
 
 impl<'a> Index<DeclId> for Decls<'a> {
@@ -138,6 +140,7 @@ impl<'a> Decls<'a> {
             is_hlsl: modules.is_hlsl(),
             extensions: Vec::new(),
             out_of_line: Vec::new(),
+            specialisations: Vec::new(),
         };
         let nameless = Ident { name: Name::new(""), span: Span::NONE };
         decls.add_hidden(DeclId::ROOT, ModuleId::LIBRARY, nameless, DeclKind::Namespace);
@@ -188,6 +191,25 @@ impl<'a> Decls<'a> {
     /// The declaration that a member of a type is named by: for an accessor, its property.
     pub fn member_of(&self, id: DeclId) -> DeclId {
         if matches!(self[id].kind, DeclKind::Accessor(..)) { self[id].parent } else { id }
+    }
+
+    /// The template that a declaration specialises. Of overloaded functions, the first.
+    pub fn primary(&self, id: DeclId) -> Option<DeclId> {
+        let decl = &self[id];
+        decl.generics.filter(|generics| generics.specialises())?;
+        self.named(decl.parent, decl.name)
+            .iter()
+            .copied()
+            .find(|&other| self[other].generics.is_some())
+    }
+
+    pub fn specialisations_of(&self, template: DeclId) -> Vec<DeclId> {
+        let key = |id: DeclId| (self[id].parent, self[id].name, self[id].generics.is_some());
+        self.specialisations
+            .iter()
+            .copied()
+            .filter(|&id| id != template && key(id) == key(template))
+            .collect()
     }
 
     /// Whether each conforming type supplies its own.
@@ -269,6 +291,9 @@ impl<'a> Decls<'a> {
             (&decl.modifiers, decl.generics.as_deref());
         self.children.entry(parent).or_default().push(id);
         match kind {
+            _ if decl.generics.as_deref().is_some_and(ast::Generics::specialises) => {
+                self.specialisations.push(id)
+            }
             DeclKind::Extension { .. } => self.extensions.push(id),
             DeclKind::Using(_) => self.usings.entry(parent).or_default().push(id),
             DeclKind::Function(function) if function.owner.is_some() => self.out_of_line.push(id),

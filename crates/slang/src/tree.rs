@@ -189,11 +189,10 @@ pub enum ExprKind {
     Flatten(Vec<Expr>),
     /// `{ a, b }`, until it is converted.
     Braces(Vec<Expr>),
-    /// One of several uses of a value, in order. Only the first evaluates it.
-    Shared {
-        value: Expr,
-        is_first: bool,
-    },
+    /// Gives a value, and keeps it under a number.
+    Keep(u32, Expr),
+    /// The value that was last kept under that number.
+    Kept(u32),
     /// Evaluates each and gives the last.
     Sequence(Vec<Expr>),
     /// Whether a value, or with none a type, is or conforms to another type.

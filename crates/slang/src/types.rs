@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::decls::DeclId;
 use crate::number::NUMBERS;
-use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(u32);
@@ -81,6 +81,8 @@ pub enum Computation {
     TrimFirst,
     TrimLast,
     PackBranch,
+    /// A type or constant that is a member of the operand, in a template.
+    Member(Name),
 }
 
 /// Facts about a term and all that is inside it.

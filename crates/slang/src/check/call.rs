@@ -27,8 +27,16 @@ impl<'a> Checker<'a> {
             args.iter().for_each(|arg| drop(self.meaning(arg)));
             return meaning;
         }
-        let args = self.arguments(args);
-        Meaning::Value(self.call_meaning(meaning, args, span))
+        let mut values = self.arguments(args);
+        if let Meaning::Functions(overloads) = &meaning
+            && overloads
+                .candidates
+                .iter()
+                .all(|found| found.owner.is_none() && self.decls[found.decl].is_library())
+        {
+            self.adapt_literals(args, &mut values);
+        }
+        Meaning::Value(self.call_meaning(meaning, values, span))
     }
 
     pub(super) fn call_meaning(&mut self, callee: Meaning, args: Vec<Expr>, span: Span) -> Expr {
@@ -116,7 +124,7 @@ impl<'a> Checker<'a> {
             self.check_handled(error, span);
         }
         let mut ty = self.subst(signature.result, callee.args);
-        let call = Call { callee, args: passed };
+        let call = Call { callee: self.specialised_function(chosen.found, callee), args: passed };
         let kind = match (decl.kind, chosen.lifted) {
             (DeclKind::Property(_), _) => ExprKind::Access(call),
             (_, None) => ExprKind::Call(call),

@@ -126,6 +126,9 @@ impl<'a> Checker<'a> {
             }
             _ => return None,
         }
+        if let Some(term) = self.instance_constant(global) {
+            return Some(term);
+        }
         let term = self.initial_constant(global.decl)?;
         Some(self.subst(term, global.args))
     }
@@ -147,13 +150,17 @@ impl<'a> Checker<'a> {
             DeclKind::Case(case) => Some(self.case_value(id, case)),
             DeclKind::Var(ast::Var { init: Some(_), .. }) => {
                 let own = self.own_ref(id);
-                let body = self.written_body(own)?;
-                let value = body.as_expr()?;
-                let is_integral = self.is_integral(value.ty);
-                self.term(value).or_else(|| is_integral.then(|| self.evaluated(value)).flatten())
+                self.initial_term(own)
             }
             _ => None,
         }
+    }
+
+    pub(super) fn initial_term(&mut self, variable: DeclRef) -> Option<Ty> {
+        let body = self.written_body(variable)?;
+        let value = body.as_expr()?;
+        let is_integral = self.is_integral(value.ty);
+        self.term(value).or_else(|| is_integral.then(|| self.evaluated(value)).flatten())
     }
 
     fn case_value(&mut self, id: DeclId, case: &'a ast::EnumCase) -> Ty {
@@ -229,6 +236,7 @@ impl<'a> Checker<'a> {
                 let items = items()?;
                 return Some(self.types.pack(items.split_last().map_or(&[], |(_, rest)| rest)));
             }
+            Computation::Member(name) => return self.resolved_member(operands[0], name),
             Computation::PackBranch => {
                 return Some(operands[if items()?.is_empty() { 1 } else { 2 }]);
             }

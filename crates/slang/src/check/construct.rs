@@ -46,6 +46,12 @@ impl Checker<'_> {
                 _ => self.flatten(ty, shape, args, span),
             };
         }
+        if args.len() > 1 {
+            args = match self.flattened_list(ty, args, span) {
+                Ok(value) => return value,
+                Err(args) => args,
+            };
+        }
         let overloads =
             Overloads::new(Ident { name: Name::new("__init"), span }, self.constructors(ty), None);
         let failure = match self.resolve(&overloads, &args) {
@@ -72,8 +78,10 @@ impl Checker<'_> {
         Expr::error(span)
     }
 
-    fn wrong_count(&mut self, ty: Ty, wanted: i128, given: i128, span: Span) -> Expr {
-        let message = format!("`{}` has {wanted} components, but {given} are given", self.show(ty));
+    pub(super) fn wrong_count(&mut self, ty: Ty, wanted: i128, given: i128, span: Span) -> Expr {
+        let verb = if given == 1 { "is" } else { "are" };
+        let message =
+            format!("`{}` has {wanted} components, but {given} {verb} given", self.show(ty));
         self.fail(span, message)
     }
 
@@ -101,7 +109,7 @@ impl Checker<'_> {
     }
 
     /// Whether a type is made from its members, as it is unless it declares how to make it.
-    fn is_memberwise(&mut self, ty: Ty) -> bool {
+    pub(super) fn is_memberwise(&mut self, ty: Ty) -> bool {
         if matches!(self.types[ty], Term::Array(..) | Term::Vector(..) | Term::Matrix(..)) {
             return true;
         }
@@ -126,6 +134,10 @@ impl Checker<'_> {
             };
             return Expr::new(kind, ty, span);
         }
+        let items = match self.flattened_list(ty, items, span) {
+            Ok(value) => return value,
+            Err(items) => items,
+        };
         if self.is_struct(ty) || !self.is_memberwise(ty) {
             return self.construct(ty, items, span);
         }
@@ -189,14 +201,31 @@ impl Checker<'_> {
     fn split_components(&mut self, value: &Expr) -> Option<Vec<Expr>> {
         self.shape(value.ty)?;
         let (_, count) = self.indexed(value.ty)?;
-        let (span, count) = (value.span, self.types.as_int(count)?);
-        let part = |at| {
+        Some(self.elements_of(value.clone(), self.types.as_int(count)? as usize))
+    }
+
+    pub(super) fn elements_of(&mut self, value: Expr, count: usize) -> Vec<Expr> {
+        let span = value.span;
+        let uses = self.uses(value, count).into_iter().zip(0..);
+        uses.map(|(whole, at)| {
             let index = self.constant(at, Ty::INT, span);
-            let whole =
-                value.clone().wrap(value.ty, |value| ExprKind::Shared { value, is_first: at == 0 });
             self.index(whole, vec![index], span)
-        };
-        Some((0..count).map(part).collect())
+        })
+        .collect()
+    }
+
+    /// Two expressions for one value: the first evaluates it, and the second may then be copied.
+    pub(super) fn two_uses(&mut self, value: Expr) -> [Expr; 2] {
+        self.kept += 1;
+        let (number, ty, span) = (self.kept, value.ty, value.span);
+        [ExprKind::Keep(number, value), ExprKind::Kept(number)]
+            .map(|kind| Expr::new(kind, ty, span))
+    }
+
+    /// Expressions for one value, of which only the first evaluates it.
+    pub(super) fn uses(&mut self, value: Expr, count: usize) -> Vec<Expr> {
+        let [first, later] = self.two_uses(value);
+        [first].into_iter().chain(std::iter::repeat(later)).take(count).collect()
     }
 
     fn take_members(&mut self, ty: Ty, items: &mut VecDeque<Expr>, span: Span) -> Expr {

@@ -30,6 +30,10 @@ pub enum Conversion {
     /// From a constant buffer to what it holds, which may then be converted further.
     Contents,
     Constructor(Box<Match>),
+    /// HLSL's `operator T()`, whose result may then be converted further.
+    Operator(Box<Match>),
+    /// In HLSL, between arrays of different numbers.
+    Flattened,
 }
 
 impl Checker<'_> {
@@ -73,10 +77,13 @@ impl Checker<'_> {
         if self.is_struct(from) && self.is_struct(to) && self.conforms(from, to) {
             return Some((Conversion::ToBase, INTERFACE_COST));
         }
-        self.implicit_constructor(from, to)
+        if self.is_array_of_others(from, to) {
+            return Some((Conversion::Flattened, GENERAL_COST));
+        }
+        self.implicit_constructor(from, to).or_else(|| self.conversion_operator(from, to))
     }
 
-    fn builtin_cost(&mut self, from: Ty, to: Ty) -> Option<u32> {
+    pub(super) fn builtin_cost(&mut self, from: Ty, to: Ty) -> Option<u32> {
         let is_null = self.as_library_type(from, "__Null").is_some();
         match (self.types[from], self.types[to]) {
             (_, Term::Pointer(_)) if is_null => return Some(WRAP_COST),
@@ -169,6 +176,13 @@ impl Checker<'_> {
             Some(Conversion::Constructor(chosen)) => {
                 self.finish_call(*chosen, None, vec![value], span)
             }
+            Some(Conversion::Operator(chosen)) => {
+                let result = self.finish_call(*chosen, Some(value), Vec::new(), span);
+                self.coerce(result, to)
+            }
+            Some(Conversion::Flattened) => {
+                self.flattened_cast(value, to, span).unwrap_or(Expr::error(span))
+            }
             None => {
                 let (from, wanted) = (self.show(value.ty), self.show(to));
                 let error = raddle_ir::Diagnostic::error(
@@ -255,7 +269,7 @@ impl Checker<'_> {
         } else if self.casts_builtin(value.ty, to) {
             self.converted(value, to)
         } else {
-            return Err(value);
+            self.flattened_cast(value, to, span)?
         };
         Ok(Expr { span, ..cast })
     }

@@ -18,7 +18,10 @@ impl Checker<'_> {
             Term::Int(value) => value.to_string(),
             Term::Scalar(number) => number::name(number).into(),
             Term::Param(param, _) => self.decls[param].name.to_string(),
-            Term::Named(named) => self.show_ref(named),
+            Term::Named(named) => {
+                let general = self.unspecialised(named);
+                self.show_ref(general.unwrap_or(named))
+            }
             _ if self.types.size(ty) > MAX_SHOWN => "…".into(),
             Term::Vector(element, count) if self.has_short_name(ty) => {
                 format!("{}{}", self.show(element), self.show(count))
@@ -53,6 +56,7 @@ impl Checker<'_> {
     fn show_pending(&mut self, computation: Computation, operands: &[Ty]) -> String {
         match computation {
             Computation::Wrap(_) => self.show(operands[0]),
+            Computation::Member(name) => format!("{}::{name}", self.show(operands[0])),
             Computation::Unary(op) => format!("{}{}", op.symbol(), self.show(operands[0])),
             Computation::Binary(op) => {
                 format!("({})", self.show_joined(operands, &format!(" {} ", op.symbol())))

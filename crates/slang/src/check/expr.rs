@@ -32,6 +32,7 @@ impl<'a> Checker<'a> {
         match meaning {
             Meaning::Value(value) => value,
             Meaning::Functions(overloads) => self.function_value(overloads, span),
+            Meaning::Type(term) if let Some(value) = self.dependent_value(term, span) => value,
             other if other.is_error() => Expr::error(span),
             other => self.fail(span, format!("expected a value, found {}", other.describe())),
         }
@@ -75,7 +76,10 @@ impl<'a> Checker<'a> {
                 }
             }
             Syntax::Conditional { condition, then, otherwise } => {
-                let (test, a, b) = (self.expr(condition), self.expr(then), self.expr(otherwise));
+                let (test, mut arms) =
+                    (self.expr(condition), [self.expr(then), self.expr(otherwise)]);
+                self.adapt_literals([then, otherwise], &mut arms);
+                let [a, b] = arms;
                 self.conditional(test, a, b, span)
             }
             Syntax::Comma(parts) => {

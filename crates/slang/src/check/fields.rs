@@ -150,6 +150,11 @@ impl<'a> Checker<'a> {
         Some(fields)
     }
 
+    /// The index of the field that holds a variable, and for a bit field its offset and width.
+    pub(super) fn place_of_field(&mut self, variable: DeclId) -> Option<(u32, Option<(u32, u32)>)> {
+        self.declared_fields(self.decls[variable].parent).places.get(&variable).copied()
+    }
+
     /// Reads a variable of the struct that `whole` is.
     pub(super) fn select_field(&mut self, whole: Expr, variable: DeclId) -> Expr {
         let fields = self.declared_fields(self.decls[variable].parent);

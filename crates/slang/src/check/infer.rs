@@ -112,6 +112,24 @@ impl Checker<'_> {
         self.is_same_layout_aside(target, ty).then_some(args)
     }
 
+    /// The arguments of a declaration that its patterns suggest for some actual arguments.
+    pub(super) fn match_arguments(
+        &mut self,
+        decl: DeclId,
+        patterns: List,
+        actuals: List,
+    ) -> Option<List> {
+        let identity = self.identity(decl);
+        let mut inference = Inference::new(&[], self.types[identity].len());
+        for (pattern, actual) in
+            self.types.items(patterns).into_iter().zip(self.types.items(actuals))
+        {
+            self.unify(&mut inference, pattern, actual);
+            inference.fix();
+        }
+        Some(self.conclude(decl, inference).ok()?.args)
+    }
+
     fn is_same_layout_aside(&self, a: Ty, b: Ty) -> bool {
         match (self.types[a], self.types[b]) {
             (Term::Matrix(e, r, c, _), Term::Matrix(element, rows, columns, _)) => {
@@ -242,6 +260,12 @@ impl Checker<'_> {
                 }
             }
             Term::Named(named) => {
+                let general =
+                    self.types.as_named(actual).and_then(|actual| self.unspecialised(actual));
+                if let Some(general) = general.filter(|general| general.decl == named.decl) {
+                    let general = self.types.intern(Term::Named(general));
+                    return self.unify(inference, pattern, general);
+                }
                 let facets = self.facets(actual);
                 if let Some(facet) = facets.iter().find(|facet| facet.scope.decl == named.decl) {
                     self.unify(inference, pattern, facet.interface.unwrap_or(facet.owner));

@@ -64,6 +64,9 @@ impl<'a> Checker<'a> {
     }
 
     fn read_meaning(&mut self, syntax: &'a ast::Expr) -> Meaning {
+        if let Some(literal) = self.folded_literal(syntax) {
+            return Meaning::Value(literal);
+        }
         let span = syntax.span;
         match &*syntax.kind {
             &Syntax::Name(name) => self.name(Ident { name, span }),
@@ -136,7 +139,11 @@ impl<'a> Checker<'a> {
                 Meaning::Value(self.cast(operand, ty, span))
             }
             _ => {
-                let (left, right) = (self.meaning_as_value(first, left.span), self.expr(right));
+                let mut operands = [self.meaning_as_value(first, left.span), self.expr(right)];
+                if !matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
+                    self.adapt_literals([left, right], &mut operands);
+                }
+                let [left, right] = operands;
                 Meaning::Value(self.binary(op, left, right, span))
             }
         }

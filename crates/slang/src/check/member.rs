@@ -27,6 +27,9 @@ impl Checker<'_> {
                     None
                 };
                 let ty = self.meaning_as_type(other, span);
+                if let Some(member) = self.dependent_member(ty, name) {
+                    return member;
+                }
                 let found = self.members(ty, name.name);
                 if found.is_empty() {
                     self.no_member(ty, name)

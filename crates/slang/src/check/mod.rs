@@ -15,6 +15,7 @@ mod expr;
 mod facets;
 mod fields;
 mod generics;
+mod hlsl;
 mod infer;
 mod lambda;
 mod lookup;
@@ -74,6 +75,12 @@ struct Memos {
     witnesses: Memo<DeclRef, Option<Arc<Body>>>,
     /// The values of enum cases and integer constants.
     constants: Memo<DeclId, Option<Ty>>,
+    /// Those of a template, for each instance.
+    instance_constants: Memo<DeclRef, Option<Ty>>,
+    /// The arguments for which a specialisation of a template is written.
+    patterns: Memo<DeclId, List>,
+    /// How many scalars a type flattens to.
+    components: Memo<Ty, u64>,
     substitutions: FxHashMap<(Ty, List), Ty>,
     default_constructors: Memo<Ty, Option<Arc<Body>>>,
     library: FxHashMap<&'static str, DeclId>,
@@ -121,6 +128,8 @@ pub struct Checker<'a> {
     depth: u32,
     /// How many user-defined conversions are being tried inside one another.
     conversion_depth: u32,
+    /// How many values have been kept for later uses.
+    kept: u32,
 }
 
 impl Context {
@@ -155,6 +164,7 @@ impl<'a> Checker<'a> {
             finite: FxHashSet::default(),
             depth: 0,
             conversion_depth: 0,
+            kept: 0,
         }
     }
 

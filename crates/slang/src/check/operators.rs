@@ -245,15 +245,8 @@ impl Checker<'_> {
         let Some(&[ty]) = self.as_library_type(optional.ty, "Optional") else {
             return self.fail(optional.span, "the left side of `??` must be an `Optional`");
         };
-        let whole = optional.ty;
-        let shared =
-            |is_first| optional.clone().wrap(whole, |value| ExprKind::Shared { value, is_first });
-        self.conditional(
-            shared(true).field(1, Ty::BOOL),
-            shared(false).field(0, ty),
-            fallback,
-            span,
-        )
+        let [first, second] = self.two_uses(optional);
+        self.conditional(first.field(1, Ty::BOOL), second.field(0, ty), fallback, span)
     }
 
     /// The functions of an operator's name in scope, and those that the operands' types declare.

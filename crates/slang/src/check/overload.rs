@@ -144,6 +144,9 @@ impl Checker<'_> {
         }
         let callee =
             self.infer_call(found, &explicit[..explicit.len().min(written)], &signature, &grouped)?;
+        if let Some(problem) = self.substitution_failure(callee) {
+            return Err(Mismatch::GenericArguments(problem));
+        }
         let expected = self.expected_types(&signature, callee, args.len())?;
         let mut cost = 0;
         for (index, (arg, &(ty, mode))) in args.iter().zip(&expected).enumerate() {

@@ -60,6 +60,7 @@ impl Checker<'_> {
             Term::Pack(items) => self.types.pack(&self.types.items(items)),
             Term::Expand(pattern, pack) => self.expand(pattern, pack),
             Term::Associated(member) => self.associated(member),
+            Term::Named(named) => self.nominal(named),
             Term::Pending(computation, operands) => {
                 self.compute(computation, &self.types.items(operands))
             }

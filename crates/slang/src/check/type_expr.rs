@@ -10,7 +10,7 @@ use super::validate::Obligation;
 use crate::decls::{DeclId, DeclKind};
 use crate::number;
 use crate::syntax::ast::{self, Keyword, Keywords, Modifiers, Name};
-use crate::types::{DeclRef, Term, Ty, Tys};
+use crate::types::{Computation, DeclRef, Term, Ty, Tys};
 
 impl<'a> Checker<'a> {
     pub(super) fn ty(&mut self, syntax: &'a ast::Expr) -> Ty {
@@ -21,7 +21,9 @@ impl<'a> Checker<'a> {
     pub(super) fn meaning_as_type(&mut self, meaning: Meaning, span: Span) -> Ty {
         match meaning {
             Meaning::Type(ty) | Meaning::Opened(_, ty) => ty,
-            Meaning::Generic(generic) => self.apply_type(generic, &[], span),
+            Meaning::Generic(generic) => {
+                self.own_instance(generic).unwrap_or_else(|| self.apply_type(generic, &[], span))
+            }
             other if other.is_error() => Ty::ERROR,
             other => self.fail_type(span, format!("expected a type, found {}", other.describe())),
         }
@@ -79,7 +81,7 @@ impl<'a> Checker<'a> {
     pub(super) fn nominal(&mut self, named: DeclRef) -> Ty {
         let decl = &self.decls[named.decl];
         let term = match (decl.name.as_str(), &self.types[named.args]) {
-            _ if !decl.is_library() => Term::Named(named),
+            _ if !decl.is_library() => Term::Named(self.specialised_struct(named)),
             ("vector", &[element, count]) => Term::Vector(element, count),
             ("matrix", &[element, rows, columns]) => {
                 Term::Matrix(element, rows, columns, self.matrix_order)
@@ -180,8 +182,11 @@ impl<'a> Checker<'a> {
     /// Checks that an argument is a type or a value as its parameter is, and gives a value that type.
     pub(super) fn fit_argument(&mut self, param: DeclId, arg: Ty) -> Result<Ty, String> {
         let wanted = self.value_param_type(param);
-        let fits =
-            |this: &Self, &item: &Ty| item == Ty::ERROR || this.is_value(item) == wanted.is_some();
+        let fits = |this: &Self, &item: &Ty| {
+            let may_be_either =
+                matches!(this.types[item], Term::Error | Term::Pending(Computation::Member(_), _));
+            may_be_either || this.is_value(item) == wanted.is_some()
+        };
         if !self.elements(arg).iter().all(|item| fits(self, item)) {
             let kind = if wanted.is_some() { "a constant" } else { "a type" };
             let name = self.decls[param].name;

@@ -20,6 +20,7 @@ pub struct Obligation {
 
 impl<'a> Checker<'a> {
     pub fn validate(&mut self) {
+        self.validate_specialisations();
         // Checking a body adds the declarations inside it, which then get their turn.
         let mut next = 0;
         while next < self.decls.ids().len() {
@@ -85,7 +86,9 @@ impl<'a> Checker<'a> {
             let is_same_function = |this: &mut Self| {
                 let is_plain = decl.generics.is_none() && earlier.generics.is_none();
                 let key = |signature: &Signature| {
-                    signature.inputs().map(|p| (p.ty, p.mode)).collect::<Vec<_>>()
+                    // Conversion operators differ in their results alone.
+                    let result = (decl.name == "operator").then_some(signature.result);
+                    (signature.inputs().map(|p| (p.ty, p.mode)).collect::<Vec<_>>(), result)
                 };
                 is_plain
                     && this.decls.is_defined(id)

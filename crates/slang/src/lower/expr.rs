@@ -61,7 +61,14 @@ impl Lowerer<'_, '_> {
                 self.construct(ty, members)
             }
             ExprKind::Flatten(parts) => self.flatten(parts, ty),
-            ExprKind::Shared { value, is_first } => self.shared(value, *is_first),
+            ExprKind::Keep(number, value) => {
+                let value = self.value(value);
+                self.frame.kept.insert(*number, value);
+                value
+            }
+            ExprKind::Kept(number) => {
+                self.frame.kept.get(number).copied().unwrap_or_else(|| self.zero(ty))
+            }
             ExprKind::Sequence(parts) => {
                 let void = self.void();
                 parts.iter().fold(void, |_, part| self.value(part))
@@ -134,15 +141,6 @@ impl Lowerer<'_, '_> {
         self.frame.updated.pop();
         self.at(target.span, |this| this.store(&place, new));
         old.unwrap_or(new)
-    }
-
-    fn shared(&mut self, expr: &Expr, is_first: bool) -> Value {
-        if let Some(&known) = self.frame.shared.get(&expr.span).filter(|_| !is_first) {
-            return known;
-        }
-        let value = self.value(expr);
-        self.frame.shared.insert(expr.span, value);
-        value
     }
 
     fn conditional(&mut self, test: &Expr, then: &Expr, otherwise: &Expr, ty: Ty) -> Value {

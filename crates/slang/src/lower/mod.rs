@@ -79,7 +79,7 @@ struct Frame {
     write_backs: Vec<place::WriteBack>,
     /// The places that the enclosing updates change.
     updated: Vec<Place>,
-    shared: FxHashMap<Span, Value>,
+    kept: FxHashMap<u32, Value>,
     /// Values that say which type an interface stands for, for calls of its static members.
     witnesses: Vec<(Ty, Place)>,
     /// The element that the innermost `expand` has come to.

@@ -95,9 +95,9 @@ impl Lowerer<'_, '_> {
                         Type::structure(fields.iter().map(|field| self.ir_type(field.ty)))
                     }
                     _ => {
-                        return Err(
-                            "this needs a type that is not supported in a compute shader".into()
-                        );
+                        let unsupported =
+                            || "this needs a type that is not supported in a compute shader".into();
+                        return Err(self.checker.missing_member(ty).unwrap_or_else(unsupported));
                     }
                 }
             }

@@ -34,6 +34,8 @@ pub enum Kind {
     Invalid,
     /// A function's body, braces included, that has not been split into tokens.
     Skipped,
+    /// The `row_major` or `column_major` of `#pragma pack_matrix`.
+    MatrixOrder,
     End,
 }
 

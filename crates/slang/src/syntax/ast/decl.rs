@@ -161,6 +161,13 @@ pub struct Generics {
     pub specialization: Option<Vec<Expr>>,
 }
 
+impl Generics {
+    /// Whether the declaration is a case of another template.
+    pub fn specialises(&self) -> bool {
+        self.specialization.is_some() || (self.is_template && self.params.is_empty())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct GenericParam {
     pub name: Ident,

@@ -2,7 +2,6 @@
 
 use raddle_ir::Span;
 
-use super::function::function_or_subscript;
 use super::generics::MaybeGenerics;
 use super::modifiers::takes_arguments;
 use super::script::add_script;
@@ -159,7 +158,9 @@ impl Parser<'_, '_> {
         let kind = if let Some(rule) = self.keyword_rule() {
             head.name = self.word();
             rule(self, &mut head)?
-        } else if place == Place::Type(Some(Name::new(self.text()))) && self.text_ahead(1) == "(" {
+        } else if matches!(place, Place::Type(Some(name)) if name == self.text())
+            && self.text_ahead(1) == "("
+        {
             head.name = Ident { name: Name::new("__init"), ..self.word() };
             DeclKind::Constructor(self.function(&mut head, None)?)
         } else if self.is_at("static_assert") {
@@ -168,10 +169,11 @@ impl Parser<'_, '_> {
         } else {
             let ty = self.ty()?;
             head.modifiers.keywords = head.modifiers.keywords.union(self.keywords());
-            if !self.is_at_function(place) {
-                return self.declarators(head, ty, Self::variable, out);
+            match (self.owner()?, self.is_at_function()) {
+                (owner, true) => self.traditional_function(&mut head, owner, ty)?,
+                (Some(owner), false) => return self.static_member(&owner, ty, out),
+                (None, false) => return self.declarators(head, ty, Self::variable, out),
             }
-            self.traditional_function(&mut head, ty)?
         };
         out.push(head.finish(kind, self.since(start)));
         Ok(())
@@ -238,42 +240,6 @@ impl Parser<'_, '_> {
         let ty = Expr::new(ExprKind::Name(head.name.name), head.name.span);
         out.push(head.finish(kind, self.since(outer.name.span)));
         Ok(ty)
-    }
-
-    fn is_at_function(&self, place: Place) -> bool {
-        self.is_at_operator_name()
-            || match self.text_ahead(1) {
-                "(" => true,
-                "::" => place == Place::Namespace && self.end_of_owner_is("("),
-                "<" => {
-                    self.partner(self.at + 1).is_none_or(|close| self.token(close + 1).text != "=")
-                }
-                _ => false,
-            }
-    }
-
-    /// Whether `text` follows the `a::b::c` that is next.
-    fn end_of_owner_is(&self, text: &str) -> bool {
-        let mut distances = (1..).step_by(2);
-        let end = distances.find(|&distance| self.text_ahead(distance) != "::").unwrap_or(1);
-        self.text_ahead(end) == text || self.text_ahead(end - 1) == "operator"
-    }
-
-    fn traditional_function(&mut self, head: &mut Head, result: Expr) -> Parsed<DeclKind> {
-        let mut owner = None;
-        head.name = self.function_name()?;
-        while self.is_at("::") {
-            let kind = match owner {
-                None => ExprKind::Name(head.name.name),
-                Some(base) => ExprKind::Member { base, member: head.name },
-            };
-            owner = Some(Expr::new(kind, head.name.span));
-            head.name = self.member_name()?;
-            self.grow()?;
-        }
-        let mut function = self.function(head, Some(result))?;
-        function.owner = owner;
-        Ok(function_or_subscript(head, function))
     }
 
     /// `a, *b, c[3];`, each with the type `first`, as far as C's rules allow.

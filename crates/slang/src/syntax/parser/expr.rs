@@ -182,6 +182,7 @@ impl<'a> Parser<'a, '_> {
         let start = self.peek().span;
         let mut base = self.primary()?;
         loop {
+            base = self.with_matrix_order(base);
             let kind = match self.text() {
                 "(" => ExprKind::Call { callee: base, args: self.arguments()? },
                 "[" => ExprKind::Index { base, args: self.list(BRACKETS, Self::assignment)? },

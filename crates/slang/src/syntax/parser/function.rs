@@ -15,7 +15,31 @@ impl Parser<'_, '_> {
         self.function(head, None).map(DeclKind::Function)
     }
 
-    pub(super) fn function_name(&mut self) -> Parsed<Ident> {
+    /// Whether the name that is next, after a type, is a function's.
+    pub(super) fn is_at_function(&self) -> bool {
+        self.is_at_operator_name()
+            || match self.text_ahead(1) {
+                "(" => true,
+                "<" => {
+                    self.partner(self.at + 1).is_none_or(|close| self.token(close + 1).text != "=")
+                }
+                _ => false,
+            }
+    }
+
+    /// `R name(A a)`, from the name on.
+    pub(super) fn traditional_function(
+        &mut self,
+        head: &mut Head,
+        owner: Option<Expr>,
+        result: Expr,
+    ) -> Parsed<DeclKind> {
+        head.name = self.function_name()?;
+        let function = Function { owner, ..self.function(head, Some(result))? };
+        Ok(function_or_subscript(head, function))
+    }
+
+    fn function_name(&mut self) -> Parsed<Ident> {
         if self.is_at_operator_name() { self.operator_name() } else { self.ident() }
     }
 
@@ -171,7 +195,7 @@ impl Parser<'_, '_> {
 }
 
 /// Makes HLSL's `T operator[](I i) { … }` a subscript with that getter.
-pub fn function_or_subscript(head: &mut Head, function: Function) -> DeclKind {
+fn function_or_subscript(head: &mut Head, function: Function) -> DeclKind {
     match function {
         Function { params, result: Some(ty), body, .. } if head.name.name == "operator[]" => {
             head.name.name = Name::new("__subscript");

@@ -6,7 +6,7 @@
 use raddle_ir::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Language, Parser, Token};
+use super::{Keyword, Kind, Language, Parser, Token};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Meaning {
@@ -54,7 +54,7 @@ impl<'a> Names<'a> {
     }
 }
 
-fn is_builtin_type(name: &str) -> bool {
+pub fn is_builtin_type(name: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, 'x' | '_'));
     let stem =
         stem.strip_suffix("_t").unwrap_or(stem).trim_end_matches(|c: char| c.is_ascii_digit());
@@ -71,15 +71,23 @@ fn is_reserved(word: &str) -> bool {
         || matches!(word, "break" | "continue" | "struct" | "typedef" | "true" | "false")
 }
 
-/// Splits `>>`, `>=` and `>>=`, and reports and drops what is not a token.
-pub fn prepare<'a>(tokens: Vec<Token<'a>>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Token<'a>> {
+/// Splits `>>`, `>=` and `>>=`, reports and drops what is not a token, and sets aside where the
+/// order of matrices changes.
+pub fn prepare<'a>(
+    tokens: Vec<Token<'a>>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Vec<Token<'a>>, Vec<(usize, Keyword)>) {
     let mut prepared = Vec::with_capacity(tokens.len() + tokens.len() / 16);
-    let mut reported_line = None;
+    let (mut reported_line, mut orders) = (None, Vec::new());
     for token in tokens {
         if token.kind == Kind::Invalid {
             if reported_line.replace(token.line) != Some(token.line) {
                 diagnostics.push(invalid(token));
             }
+        } else if token.kind == Kind::MatrixOrder {
+            let order =
+                if token.text == "row_major" { Keyword::RowMajor } else { Keyword::ColumnMajor };
+            orders.push((prepared.len(), order));
         } else if token.text.starts_with('>') {
             prepared.extend((0..token.text.len()).map(|at| Token {
                 text: &token.text[at..=at],
@@ -92,7 +100,7 @@ pub fn prepare<'a>(tokens: Vec<Token<'a>>, diagnostics: &mut Vec<Diagnostic>) ->
             prepared.push(Token { follows_space: true, ..token });
         }
     }
-    prepared
+    (prepared, orders)
 }
 
 fn invalid(token: Token<'_>) -> Diagnostic {

@@ -10,13 +10,14 @@ mod function;
 mod generics;
 mod lookahead;
 mod modifiers;
+mod qualified;
 pub(super) mod script;
 mod stmt;
 mod types;
 
 use raddle_ir::{Diagnostic, Span};
 
-use super::ast::{Expr, ExprKind, Ident};
+use super::ast::{Expr, ExprKind, Ident, Keyword};
 use super::lexer::{Kind, Token};
 use super::{Language, Name};
 use lookahead::{Meaning, Names};
@@ -42,6 +43,8 @@ pub struct Parser<'a, 'env> {
     /// A library's text and the offset of its start, for the bodies that were skipped.
     library: (&'static str, u32),
     names: Names<'a>,
+    /// The index of the token from which each `#pragma pack_matrix` holds, and its order.
+    matrix_orders: Vec<(usize, Keyword)>,
     /// Whether a `>` here ends a list of generic arguments.
     in_angles: bool,
     nesting: u32,
@@ -59,8 +62,9 @@ impl<'a, 'env> Parser<'a, 'env> {
         language: Language,
         diagnostics: &'env mut Vec<Diagnostic>,
     ) -> Self {
-        let tokens = lookahead::prepare(tokens, diagnostics);
+        let (tokens, matrix_orders) = lookahead::prepare(tokens, diagnostics);
         Parser {
+            matrix_orders,
             partners: lookahead::match_brackets(&tokens),
             names: Names::with_types_of(&tokens),
             tokens,

@@ -1,7 +1,8 @@
 //! Types, in the places where the grammar calls for one.
 
+use super::lookahead::is_builtin_type;
 use super::{ANGLES, BRACKETS, Language, Name, PARENTHESES, Parsed, Parser};
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Param};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Ident, Keywords, Param};
 
 /// Whether `word(…)` is a type.
 pub fn is_type_operator(word: &str) -> bool {
@@ -45,6 +46,7 @@ impl Parser<'_, '_> {
         let start = self.peek().span;
         let mut base = self.primary_type()?;
         loop {
+            base = self.with_matrix_order(base);
             let kind = match self.text() {
                 "<" => ExprKind::Generic { base, args: self.generic_arguments()? },
                 "." | "::" => ExprKind::Member { base, member: self.member_name()? },
@@ -58,6 +60,21 @@ impl Parser<'_, '_> {
             base = self.finish(kind, start);
             self.grow()?;
         }
+    }
+
+    /// Marks the name of a matrix type with the order of the last `#pragma pack_matrix`, if any.
+    pub(super) fn with_matrix_order(&self, ty: Expr) -> Expr {
+        let Some(&(_, order)) = self.matrix_orders.iter().rfind(|&&(from, _)| from < self.at)
+        else {
+            return ty;
+        };
+        let is_matrix = match &*ty.kind {
+            ExprKind::Name(name) => is_builtin_type(name) && name.contains('x'),
+            ExprKind::Generic { base, .. } => base.as_name().is_some_and(|name| name == "matrix"),
+            _ => false,
+        };
+        let (span, keywords) = (ty.span, Keywords::default().with(order));
+        if is_matrix { Expr::new(ExprKind::Modified { keywords, ty }, span) } else { ty }
     }
 
     fn primary_type(&mut self) -> Parsed<Expr> {

@@ -27,11 +27,9 @@ impl Conditional {
 }
 
 impl<'a> Preprocessor<'a, '_> {
-    /// Acts on the tokens after a `#`.
-    pub(super) fn directive(&mut self, line: &[Token<'a>]) {
-        let (Some((&name, rest)), Some(file)) = (line.split_first(), self.open.last_mut()) else {
-            return;
-        };
+    /// Acts on the tokens after a `#`. Gives what the parser must know of it, if anything.
+    pub(super) fn directive(&mut self, line: &[Token<'a>]) -> Option<Token<'a>> {
+        let ((&name, rest), file) = (line.split_first()?, self.open.last_mut()?);
         match name.text {
             "if" | "ifdef" | "ifndef" => {
                 let state = if file.is_live() { State::Searching } else { State::Done };
@@ -52,7 +50,7 @@ impl<'a> Preprocessor<'a, '_> {
                 }
             }
             "include" => self.include(name, rest),
-            "pragma" => self.pragma(rest),
+            "pragma" => return self.pragma(rest),
             "line" => self.line(name, rest),
             // Other preprocessors write `# 12 "file"`.
             _ if name.kind == Kind::Number => self.line(name, line),
@@ -65,6 +63,7 @@ impl<'a> Preprocessor<'a, '_> {
             "version" | "extension" => {}
             other => self.error(name.span, format!("`#{other}` is not a directive")),
         }
+        None
     }
 
     /// Starts the next branch of the innermost conditional.
@@ -123,10 +122,13 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     /// Pragmas that mean nothing here are accepted.
-    fn pragma(&mut self, rest: &[Token<'a>]) {
+    fn pragma(&mut self, rest: &[Token<'a>]) -> Option<Token<'a>> {
         let texts: Vec<&'a str> = rest.iter().map(|token| token.text).collect();
         match texts[..] {
             ["once", ..] => self.once.extend(self.open.last().map(|file| file.name)),
+            ["pack_matrix", "(", order @ ("row_major" | "column_major"), ")"] => {
+                return Some(rest[2].replaced(Kind::MatrixOrder, order));
+            }
             ["push_macro", "(", name, ")"] => {
                 let name = name.trim_matches('"');
                 self.saved.push((name, self.macros.get(name).cloned()));
@@ -141,6 +143,7 @@ impl<'a> Preprocessor<'a, '_> {
             }
             _ => {}
         }
+        None
     }
 
     fn line(&mut self, directive: Token<'a>, rest: &[Token<'a>]) {

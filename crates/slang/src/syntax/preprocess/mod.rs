@@ -26,6 +26,7 @@ const SLANG_MACROS: &str = "#define __SLANG__ 1\n#define __SLANG_COMPILER__ 1\n\
     #define __HLSL__ 0\n#define __HLSL_VERSION 2018\n";
 const HLSL_MACROS: &str = "#define __HLSL__ 1\n#define __HLSL_VERSION 2021\n\
     #define __hlsl_dx_compiler 1\n#define __HLSL_ENABLE_16_BIT 1\n\
+    #define _Static_assert static_assert\n\
     #define __SHADER_STAGE_COMPUTE 5\n#define __SHADER_TARGET_STAGE 5\n\
     #define __SHADER_TARGET_MAJOR 6\n#define __SHADER_TARGET_MINOR 5\n";
 
@@ -158,7 +159,9 @@ impl<'a, 'env> Preprocessor<'a, 'env> {
                 self.leave_file();
             } else if token.starts_line && token.text == "#" {
                 let line = file.rest_of_line();
-                self.directive(&line);
+                if let Some(token) = self.directive(&line) {
+                    return Some(token);
+                }
             } else if file.is_live() {
                 return Some(token);
             }
