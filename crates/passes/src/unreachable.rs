@@ -33,7 +33,8 @@ fn decision(function: &Function, inst: Inst) -> Option<u64> {
     matches!(data.op, Op::If(_) | Op::Switch(_)).then(|| function.as_bits(data.args[0]))?
 }
 
-struct Decided;
+/// Makes a block of each `if` or `switch` on a constant.
+pub(crate) struct Decided;
 
 impl Rewrite for Decided {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {

@@ -51,6 +51,7 @@ pub fn array_files(has_wide_sizes: bool) -> impl Iterator<Item = (&'static str, 
         "arrays/views",
         "arrays/elementwise",
         "arrays/reductions",
+        "arrays/products",
         "arrays/ordering",
         "arrays/printing",
     ];

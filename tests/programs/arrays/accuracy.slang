@@ -9,7 +9,7 @@ import arrays;
 
 float noise(int i) { return sin(float(i)) * 1000 + 0.1; }
 
-int lengths[6] = { 7, 40, 100, 700, 1024, 20011 };
+int lengths[6] = { 7, 40, 100, 700, 2048, 20011 };
 int differ = 0;
 for (int k = 0; k < 6; k++) {
     let row = stored(tabulate(lengths[k], noise));
@@ -21,7 +21,10 @@ for (int k = 0; k < 6; k++) {
 }
 printf("%d differ\n", differ);
 
-// NumPy's sum is out by 6.4e-8 of it, and a plain loop's by 1e-2.
-let error = double(sum(full(1000000, 0.1))) / (1000000 * double(0.1)) - 1;
-if (abs(error) < 6.4e-8)
+// The worst of NumPy's three sums is out by 1.49e-7 of itself, and that of a plain loop by 1e-2.
+int counts[3] = { 300000, 1000000, 1048576 };
+double worst = 0;
+for (int k = 0; k < 3; k++)
+    worst = max(worst, abs(double(sum(full(counts[k], 0.1))) / (counts[k] * double(0.1f)) - 1));
+if (worst < 1.49e-7)
     printf("accurate\n");

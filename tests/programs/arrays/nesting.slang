@@ -46,6 +46,13 @@ print(matmul(iota(3), a));
 // prints: [21, 9, 25]
 // prints: [11, 13, 8, 10]
 
+// Tiles that overhang, against the same product in a thread.
+let left = tabulate(13, 21, (int i, int j) => sin(float(21 * i + j)));
+let right = tabulate(21, 70, (int i, int j) => cos(float(70 * i + j)));
+let whole = matmul(left, right);
+printf("%d\n", sum(tabulate(13, (int i) => countTrue(matmul(left.slice(i, i + 1), right) != whole.slice(i, i + 1)))));
+// prints: 0
+
 // A function that prints runs once for each index, and its lines come in order.
 let loud = tabulate(2, (int i) => {
     printf("element %d\n", i);

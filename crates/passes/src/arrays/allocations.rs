@@ -35,8 +35,8 @@ pub(crate) fn hoist_allocations(module: &mut Module, target: &Target) {
 #[derive(Default)]
 struct Flows {
     next: SecondaryMap<Value, Vec<Value>>,
-    /// Those that are kept where no value shows it.
-    kept: EntitySet<Value>,
+    /// The instructions that keep a memory where no value shows it.
+    keepers: Vec<Inst>,
 }
 
 impl Flows {
@@ -60,7 +60,7 @@ impl Flows {
                     (Op::Select | Op::SpaceCast | Op::Call(_), _) => {
                         flows.next[memory].extend(&data.results)
                     }
-                    (Op::MemoryId | Op::Output(_), _) => _ = flows.kept.insert(memory),
+                    (Op::MemoryId | Op::Output(_), _) => flows.keepers.push(inst),
                     _ => {}
                 }
             }
@@ -105,8 +105,9 @@ impl Plan {
         {
             let Some(outer) = nesting.certain_loops(function, inst).next() else { continue };
             let (data, body) = (&function[inst], function[outer].regions[0]);
+            let is_inside = |inst| order.extent(outer).contains(&order.start(inst));
             let varies = |&size: &Value| match *function.def(size) {
-                Def::Result(maker) => order.extent(outer).contains(&order.start(maker)),
+                Def::Result(maker) => is_inside(maker),
                 Def::Param(region) => region == body,
                 Def::Const(_) => false,
             };
@@ -119,11 +120,10 @@ impl Plan {
                     .filter(|&param| reached.contains(param))
                     .collect()
             };
-            let is_kept = flows
-                .after(&data.results)
-                .iter()
-                .chain([data.results[0]])
-                .any(|it| flows.kept.contains(it));
+            let mut copies = flows.after(&data.results);
+            copies.insert(data.results[0]);
+            let mut keepers = flows.keepers.iter().filter(|&&keeper| is_inside(keeper));
+            let is_kept = keepers.any(|&keeper| copies.contains(function[keeper].args[0]));
             let next_trip = carriers(&data.results);
             if data.args.iter().any(varies) || is_kept || !carriers(&next_trip).is_empty() {
                 continue;

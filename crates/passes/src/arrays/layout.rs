@@ -12,6 +12,7 @@ use raddle_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::ranges::padded;
 use super::work::{repeats, with_inner};
 use super::{functions_with_arrays, hoist_array_loops};
 use crate::Target;
@@ -190,6 +191,7 @@ impl Transposer {
                 wrap.into_iter().for_each(|wrap| r.copy(&mut (), wrap));
                 let array = r.get(key.0);
                 let mut sizes = r.shape(array);
+                sizes[axis] = padded(r, sizes[axis]);
                 sizes[axis..].rotate_left(1);
                 let copy = r.tabulate(&sizes, |b, indices| {
                     let mut indices = Values::from_slice(indices);

@@ -28,10 +28,11 @@ pub(crate) use ownership::count_owners;
 pub(crate) use shapes::expose_shapes;
 pub(crate) use siblings::merge_siblings;
 
-use raddle_ir::{FuncId, Function, Module, Op, Region, Rewrite, Rewriter, Value, Values};
+use raddle_ir::{FuncId, Function, Module, Op, Region, Rewrite, Rewriter, Value, Values, rewrite};
 
 use crate::context::Context;
 use crate::tidy::tidied;
+use crate::unreachable::Decided;
 use crate::{dce, split};
 
 /// Whether a function has array operations, or any value that holds an array.
@@ -59,7 +60,7 @@ fn tidied_fully(mut function: Function, context: &mut Context<'_>) -> Function {
         return tidied(function, context);
     }
     function = split::split_structs(&function, context).unwrap_or(function);
-    function = tidied(function, context);
+    function = tidied(rewrite(&function, &mut Decided), context);
     dce::remove_dead_code(&function, context).unwrap_or(function)
 }
 

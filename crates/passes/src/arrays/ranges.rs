@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use raddle_ir::{Builder, Function, Op, Value};
 
+use super::control::number;
+
 /// The sizes, none of them a `broadcast`, that were broadcast to make one.
 pub(super) fn broadcast_leaves(function: &Function, size: Value) -> BTreeSet<Value> {
     let (mut seen, mut pending) = (BTreeSet::new(), vec![size]);
@@ -23,13 +25,30 @@ fn goes_into(function: &Function, part: Value, whole: Value) -> bool {
     part == whole || broadcast_leaves(function, part).is_subset(&broadcast_leaves(function, whole))
 }
 
+/// A length for rows that does not put them all in the same few sets of a cache.
+pub(super) fn padded(b: &mut Builder, size: Value) -> Value {
+    let low = b.op_with(Op::And, size, 255);
+    let is_round = b.op_with(Op::Eq, low, 0);
+    let [line, none] = [16, 0].map(|extra| number(b, size, extra));
+    let extra = b.op(Op::Select, &[is_round, line, none]);
+    b.op(Op::Add, &[size, extra])
+}
+
+/// Whether `larger` is `size` plus one of two small constants, as [`padded`] makes it.
+fn pads(function: &Function, size: Value, larger: Value) -> bool {
+    let is_small = |&value: &Value| function.as_bits(value).is_some_and(|bits| bits < 1 << 16);
+    let Some((Op::Add, &[base, extra])) = function.expression(larger) else { return false };
+    base == size
+        && matches!(function.expression(extra), Some((Op::Select, [_, arms @ ..])) if arms.iter().all(is_small))
+}
+
 fn is_at_most(function: &Function, a: Value, b: Value) -> bool {
     match (function.as_bits(a), function.as_bits(b), function.expression(a)) {
         (Some(a), Some(b), _) => a <= b,
         (.., Some((Op::UMin, &[x, y]))) if a != b => {
             is_at_most(function, x, b) || is_at_most(function, y, b)
         }
-        _ => a == b,
+        _ => a == b || pads(function, a, b),
     }
 }
 

@@ -24,7 +24,8 @@ pub(crate) fn expose_shapes(module: &mut Module, target: &Target) -> Result<(), 
     let (mut with_arrays, is_host) = (EntitySet::new(), module.host.is_some());
     with_arrays.extend(ids.iter().copied());
     let (mut context, functions) = Context::of(module, target);
-    for &id in &ids {
+    // Callers come first, while their callees do not yet take themselves to be host code.
+    for &id in ids.iter().rev() {
         let depth = usize::from(!is_host);
         let mut inliner = Inliner { functions, with_arrays: &with_arrays, depth, returned: None };
         functions[id] = tidied_fully(rewrite(&functions[id], &mut inliner), &mut context);
@@ -60,6 +61,10 @@ impl Rewrite for Inliner<'_> {
                 inner.walk(self, callee.body());
                 let returned = std::mem::replace(&mut self.returned, outer);
                 r.set_all(&data.results, &returned.unwrap_or_default());
+            }
+            (Op::OnHost, _) => {
+                let is_on_host = r.bool(self.depth == 0);
+                r.set(data.results[0], is_on_host);
             }
             (Op::Return, Some(returned)) => *returned = r.get_all(&data.args),
             (op, _) => {

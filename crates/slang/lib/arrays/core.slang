@@ -26,8 +26,8 @@ struct __Maybe<T> {
 [__array("scatter")] NDArray<T, R> __scatter<T, let R : int, F : IFunc<__Sent<T>, __Axes<R>>>(__Size bins, __Axes<R> sizes, F send);
 [__array("index")] T __get<T, let R : int>(NDArray<T, R> a, __Axes<R> indices);
 [__array("shape")] __Axes<R> __shape<T, let R : int>(NDArray<T, R> a);
-// The same array, computed once and kept in memory.
-[__array("store")] NDArray<T, R> stored<T, let R : int>(NDArray<T, R> a);
+// The bytes of an array, as other elements of as many bytes in all. Only host code can change their size.
+[__array("store")] NDArray<U, S> __storedAs<U, T, let R : int, let S : int>(NDArray<T, R> a, __Axes<S> sizes);
 // Each `$` stands for the next argument: a number, or the shape of an array.
 [__array("fail")] void __fail<each A>(String text, expand each A arguments);
 [__array("too_wide")] void __tooWide<each A>(String text, expand each A arguments);
@@ -35,6 +35,10 @@ struct __Maybe<T> {
 [__op("stretch")] __Size __stretch(__Size index, __Size size);
 [__op("in_bounds")] bool __inBounds(__Size index, __Size size);
 [__op("on_device.check")] bool __isChecking();
+[__op("on_host")] bool __isOnHost();
+
+// The same array, computed once and kept in memory.
+NDArray<T, R> stored<T, let R : int>(NDArray<T, R> a) { return __storedAs<T>(a, __shape(a)); }
 
 [ForceInline] __Axes<1> __axes(__Size i) { return { { i } }; }
 [ForceInline] __Axes<2> __axes(__Size i, __Size j) { return { { i, j } }; }

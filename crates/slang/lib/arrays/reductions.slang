@@ -1,4 +1,4 @@
-//! Reductions, of a whole array or along one axis, and the products that are made of them.
+//! Reductions, of a whole array or along one axis.
 
 NDArray<U, R - 1> __along<T, U, let R : int, F : IFunc<U, NDArray<T, 1>>>(NDArray<T, R> a, int axis, F f) {
     let along = __axis(axis, R);
@@ -131,37 +131,3 @@ __ALONG(argmax, argmax, int)
 // `min(a, 0)` is the lesser of each element and zero.
 __ALONG(minAlong, min, T)
 __ALONG(maxAlong, max, T)
-
-T dot<T>(NDArray<T, 1> a, NDArray<T, 1> b) {
-    if (__shape(a).at[0] != __shape(b).at[0])
-        __fail("the shapes $ and $ do not match", a, b);
-    return sum(__tabulate(__shape(a), (__Axes<1> i) => __get(a, i) * __get(b, i)));
-}
-
-// How many products each element of a matrix product has.
-__Size __innerSize<T, let R : int, let S : int>(NDArray<T, R> a, NDArray<T, S> b) {
-    if (__shape(a).at[R - 1] != __shape(b).at[0])
-        __fail("the shapes $ and $ cannot be multiplied", a, b);
-    return __shape(a).at[R - 1];
-}
-
-NDArray<T, 1> matmul<T>(NDArray<T, 2> a, NDArray<T, 1> x) {
-    let inner = __axes(__innerSize(a, x));
-    return __along(a, 1, (NDArray<T, 1> row) => sum(__tabulate(inner, (__Axes<1> k) => __get(row, k) * __get(x, k))));
-}
-
-NDArray<T, 1> matmul<T>(NDArray<T, 1> x, NDArray<T, 2> b) {
-    let inner = __axes(__innerSize(x, b));
-    return __along(b, 0, (NDArray<T, 1> column) => sum(__tabulate(inner, (__Axes<1> k) => __get(x, k) * __get(column, k))));
-}
-
-// Each element adds its products in order, as a BLAS does.
-NDArray<T, 2> matmul<T>(NDArray<T, 2> a, NDArray<T, 2> b) {
-    let inner = __UnsignedSize(__innerSize(a, b));
-    return __tabulate(__axes(__shape(a).at[0], __shape(b).at[1]), (__Axes<2> i) => {
-        var total = T(0);
-        for (var k = __UnsignedSize(0); k < inner; k++)
-            total = __get(a, __axes(i.at[0], __Size(k))) * __get(b, __axes(__Size(k), i.at[1])) + total;
-        return total;
-    });
-}

@@ -46,9 +46,9 @@ impl Lowerer<'_, '_> {
                 let sizes = self.b.shape(array);
                 self.b.put_together(&result, &mut sizes.into_iter())
             }
-            ("store", &[array]) => {
+            ("store", &[array, sizes]) => {
                 let parts: Values =
-                    self.b.elements(array).into_iter().chain(self.b.shape(array)).collect();
+                    self.b.elements(array).into_iter().chain(self.b.take_apart(sizes)).collect();
                 self.b.typed(Op::Wrap, &parts, result)
             }
             ("fail", &[text, values]) => self.failure(MessageKind::Failure, text, values),

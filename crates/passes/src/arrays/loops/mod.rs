@@ -8,6 +8,7 @@ mod heap;
 mod reduce;
 mod scan;
 mod scatter;
+mod sizes;
 mod stored;
 
 use raddle_ir::{
@@ -23,6 +24,7 @@ use super::{evaluate, functions_with_arrays, tidied_fully};
 use crate::Target;
 use crate::context::{Context, Globals, functions_with};
 use heap::Heap;
+use sizes::plain_sizes;
 use stored::Stored;
 
 /// The indices that a thread takes in [`Schedule::Strips`]: a cache line of floats.
@@ -38,38 +40,12 @@ pub(crate) fn lower_to_loops(module: &mut Module, target: &Target) -> Result<(),
         let mut lowering = Lowering { target, globals, meter: &meter, place, ranges, heap, error };
         let lowered = rewrite(&functions[id], &mut lowering);
         lowering.error.map_or(Ok(()), Err)?;
-        functions[id] = tidied_fully(rewrite(&lowered, &mut PlainSizes), &mut context);
+        functions[id] = tidied_fully(plain_sizes(&lowered), &mut context);
     }
     for id in functions_with(module, |op| matches!(op, Op::Broadcast | Op::Stretch)) {
-        module.functions[id] = rewrite(&module.functions[id], &mut PlainSizes);
+        module.functions[id] = plain_sizes(&module.functions[id]);
     }
     Ok(())
-}
-
-/// Makes `broadcast` and `stretch` ordinary arithmetic, once nothing more is to be proved of them.
-struct PlainSizes;
-
-impl Rewrite for PlainSizes {
-    fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
-        let data = &r.old[inst];
-        let (Op::Broadcast | Op::Stretch, &[a, b]) = (data.op, &data.args[..]) else {
-            return r.copy(self, inst);
-        };
-        let (a, b) = (r.get(a), r.get(b));
-        let or_if_one = |r: &mut Rewriter<'_>, size, if_one, otherwise| {
-            let is_one = r.op_with(Op::Eq, size, 1);
-            r.op(Op::Select, &[is_one, if_one, otherwise])
-        };
-        let result = if data.op == Op::Stretch {
-            let zero = number(r, a, 0);
-            or_if_one(r, b, zero, a)
-        } else {
-            let least = r.op(Op::UMin, &[a, b]);
-            let unless_a = or_if_one(r, b, a, least);
-            or_if_one(r, a, b, unless_a)
-        };
-        r.set(data.results[0], result);
-    }
 }
 
 /// What runs the code being built.
@@ -246,7 +222,8 @@ impl<'a> Lowering<'a> {
             body(self, r, &indices);
             return loops.into_iter().rev().for_each(|counting| _ = counting.end(r, &[]));
         }
-        let (span, types) = (r.span, r.types(space));
+        // What only the schedule adds has no place in the source.
+        let (span, types) = (std::mem::replace(&mut r.span, Span::NONE), r.types(space));
         let indices = r.open(&types);
         self.ranges.assume(r, &indices, space);
         let place = if team == Team::Wave { Place::Wave } else { Place::Thread };
@@ -264,6 +241,11 @@ impl<'a> Lowering<'a> {
         let result = build(self);
         self.place = outer;
         result
+    }
+
+    /// Builds what each lane of a wave does for itself.
+    fn at_threads<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.at(if self.place == Place::Wave { Place::Thread } else { self.place }, build)
     }
 
     fn evaluate(&mut self, r: &mut Rewriter<'_>, region: Region, args: &[Value]) -> Values {

@@ -1,16 +1,17 @@
 //! Reductions. The tree depends on the length alone, whoever computes it:
 //!
-//! - The elements are cut into *chains*, each combined from left to right. The chains are then
-//!   combined in pairs, the pairs in pairs, and so on, so rounding errors grow as in NumPy.
-//! - If the operator does not commute, a chain is 16 consecutive elements.
-//! - If it does, each *block* of 512 elements is dealt out in turn to 32 chains, which suits the
+//! - The elements are cut into *chains* of up to four *links*, each of up to eight elements. Links
+//!   and chains are combined from left to right. The chains are then combined in pairs, the pairs
+//!   in pairs, and so on. So no element is rounded more often than in NumPy.
+//! - If the operator does not commute, a chain is 32 consecutive elements.
+//! - If it does, each *block* of 1,024 elements is dealt out in turn to 32 chains, which suits the
 //!   lanes of a wave. A last, shorter block has one chain for every 8 elements, or 32.
 //!
 //! Any aligned run of 2^n blocks is a subtree, so a launch may cut the elements into such runs.
 
 use raddle_ir::{
-    ArrayLoop, Builder, Builtin, Global, Inst, Op, Regrouping, Rewriter, Space, Storage, Team,
-    Type, Value, Values,
+    ArrayLoop, Builder, Builtin, Global, Inst, Op, Regrouping, Rewriter, Space, Span, Storage,
+    Team, Type, Value, Values,
 };
 
 use super::stored::Stored;
@@ -19,15 +20,18 @@ use crate::arrays::control::{Counting, Guarded, bit_length, number, piece, piece
 use crate::arrays::work::with_inner;
 
 const LANES: u64 = 32;
-const CHAIN: u64 = 16;
+const LINK: u64 = 8;
+const CHAIN: u64 = 4 * LINK;
 const BLOCK: u64 = LANES * CHAIN;
-/// The elements for each chain of a short block. So few are one chain under every operator.
-const SHORT_CHAIN: u64 = 8;
 /// A row shorter than this would leave most of a wave idle.
 const SHORTEST_ROW: u64 = 48;
 
 /// Gives the values of the subtree with some number.
 type Leaf<'f, 'a> = &'f mut dyn FnMut(&mut Lowering<'a>, &mut Rewriter<'_>, Value) -> Values;
+
+/// Gives the values after one more index.
+type Add<'f, 'a> =
+    &'f mut dyn FnMut(&mut Lowering<'a>, &mut Rewriter<'_>, &[Value], Value) -> Values;
 
 pub(super) fn lane(b: &mut Builder) -> Value {
     b.op(Op::Thread(Builtin::Lane), &[])
@@ -69,7 +73,7 @@ struct Reduction<'p> {
 
 /// How many chains a block of some length has.
 fn chains_in(b: &mut Builder, length: Value) -> Value {
-    let chains = pieces_of(b, length, SHORT_CHAIN);
+    let chains = pieces_of(b, length, LINK);
     b.op_with(Op::UMin, chains, LANES)
 }
 
@@ -97,7 +101,7 @@ impl<'a> Lowering<'a> {
         let it = Reduction { parts, order, count, neutrals };
         let zero = number(r, count, 0);
         match r.as_bits(count) {
-            Some(length) if length <= SHORT_CHAIN => {
+            Some(length) if length <= LINK => {
                 (0..length).fold(it.neutrals.clone(), |so_far, at| {
                     let index = number(r, count, at);
                     self.step(r, &it, &so_far, index)
@@ -110,8 +114,11 @@ impl<'a> Lowering<'a> {
 
     fn launch_reduction(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>) -> Values {
         let most_runs_log = if self.target.is_gpu() { 13 } else { 9 };
+        // A CPU takes a run to be worth a worker, so cheap elements need a longer one.
+        let is_cheap = !self.target.is_gpu() && !self.meter.region(r.old, it.parts.map).loops;
+        let shortest_run = if is_cheap { 16 * BLOCK } else { BLOCK };
         let length = bit_length(r, it.count);
-        let length = r.op_with(Op::UMax, length, u64::from(BLOCK.ilog2()) + most_runs_log);
+        let length = r.op_with(Op::UMax, length, u64::from(shortest_run.ilog2()) + most_runs_log);
         let (run_log, one) = (r.op_with(Op::Sub, length, most_runs_log), number(r, it.count, 1));
         let run = r.op(Op::Shl, &[one, run_log]);
         let runs = pieces(r, it.count, run);
@@ -233,36 +240,60 @@ impl<'a> Lowering<'a> {
         self.combine(r, it.parts, so_far, &values)
     }
 
-    fn chain(
+    /// Runs `add` on the values so far and each index of a range that is a step from the last.
+    fn fold(
         &mut self,
         r: &mut Rewriter<'_>,
         it: &Reduction<'_>,
         (first, end): (Value, Value),
         step: Value,
+        add: Add<'_, 'a>,
     ) -> Values {
-        let counting = Counting::begin(r, first, end, &it.neutrals);
-        let next = self.step(r, it, &counting.carried, counting.index);
-        counting.end_by(r, step, &next)
+        let mut link = |this: &mut Self, r: &mut Rewriter<'_>, first, end| {
+            let counting = Counting::begin(r, first, end, &it.neutrals);
+            let next = add(this, r, &counting.carried, counting.index);
+            counting.end_by(r, step, &next)
+        };
+        if it.order == Regrouping::Exact {
+            return link(self, r, first, end);
+        }
+        let stride = r.op_with(Op::Mul, step, LINK);
+        let links = Counting::begin(r, first, end, &it.neutrals);
+        let link_end = r.op(Op::Add, &[links.index, stride]);
+        let link_end = r.op(Op::UMin, &[link_end, end]);
+        let values = link(self, r, links.index, link_end);
+        let next = self.at_threads(|this| this.combine(r, it.parts, &links.carried, &values));
+        links.end_by(r, stride, &next)
     }
 
-    /// Deals a range out to the first `chains` lanes. Whole rounds of the wave need no mask.
+    fn chain(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        range: (Value, Value),
+        step: Value,
+    ) -> Values {
+        self.fold(r, it, range, step, &mut |this, r, so_far, index| this.step(r, it, so_far, index))
+    }
+
+    /// Deals a range out to the first `chains` lanes, a round at a time, which keeps the loop uniform.
     fn chains_in_lanes(
         &mut self,
         r: &mut Rewriter<'_>,
         it: &Reduction<'_>,
-        (start, end): (Value, Value),
+        range: (Value, Value),
         chains: Value,
     ) -> Values {
-        let lane = lane_like(r, start);
-        let rounds = Counting::begin(r, start, end, &it.neutrals);
-        let left = r.op(Op::Sub, &[end, rounds.index]);
-        let busy = r.op(Op::UMin, &[left, chains]);
-        let is_busy = r.op(Op::ULt, &[lane, busy]);
-        let guarded = Guarded::begin(r, is_busy);
-        let index = r.op(Op::Add, &[rounds.index, lane]);
-        let next = self.at(Place::Thread, |this| this.step(r, it, &rounds.carried, index));
-        let next = guarded.end(r, &next, &rounds.carried);
-        let values = rounds.end_by(r, chains, &next);
+        let lane = lane_like(r, chains);
+        let values = self.fold(r, it, range, chains, &mut |this, r, so_far, round| {
+            let left = r.op(Op::Sub, &[range.1, round]);
+            let busy = r.op(Op::UMin, &[left, chains]);
+            let is_busy = r.op(Op::ULt, &[lane, busy]);
+            let guarded = Guarded::begin(r, is_busy);
+            let index = r.op(Op::Add, &[round, lane]);
+            let next = this.at_threads(|this| this.step(r, it, so_far, index));
+            guarded.end(r, &next, so_far)
+        });
         self.across_lanes(r, it, values)
     }
 
@@ -279,7 +310,7 @@ impl<'a> Lowering<'a> {
         for level in 0..LANES.ilog2() {
             let partner = r.op_with(Op::Xor, lane, 1 << level);
             let theirs = shuffled(r, &values, partner);
-            values = self.at(Place::Thread, |this| this.combine(r, it.parts, &values, &theirs));
+            values = self.at_threads(|this| this.combine(r, it.parts, &values, &theirs));
         }
         let first = r.i32(0);
         shuffled(r, &values, first)
@@ -294,6 +325,7 @@ impl<'a> Lowering<'a> {
         count: Value,
         leaf: Leaf<'_, 'a>,
     ) -> Values {
+        let span = std::mem::replace(&mut r.span, Span::NONE);
         let stacks: Vec<_> =
             it.neutrals.iter().map(|&neutral| self.stack(r, neutral, count)).collect();
         let (label, zero) = (r.label(), number(r, count, 0));
@@ -313,11 +345,13 @@ impl<'a> Lowering<'a> {
 
         r.when(is_last, |b| b.effect(Op::Break(label), &values));
         let top = r.op(Op::Sub, &[depth, pops]);
-        self.at(Place::Thread, |this| this.store(r, &stacks, &[top], &values));
+        self.at_threads(|this| this.store(r, &stacks, &[top], &values));
         let depth = r.op_with(Op::Add, top, 1);
         r.effect(Op::Continue(label), &[next, depth]);
         let (region, types) = (r.close(), r.types(&values));
-        r.enclose(Op::Loop(label), &[zero, zero], &[region], &types)
+        let values = r.enclose(Op::Loop(label), &[zero, zero], &[region], &types);
+        r.span = span;
+        values
     }
 
     /// It is not a `local`, which would be cleared for every reduction, however short.

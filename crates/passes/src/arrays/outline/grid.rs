@@ -72,11 +72,14 @@ impl Grid {
         if !rows.is_empty() {
             exists = b.op(Op::ULt, &[place[1], threads[1]]);
         }
-        if self.team == Team::Thread {
+        if !b
+            .as_bits(threads[0])
+            .is_some_and(|count| count <= PIECE && count.is_multiple_of(self.group[0].into()))
+        {
             let is_within = b.op(Op::ULt, &[place[0], threads[0]]);
             exists = b.op(Op::And, &[exists, is_within]);
-            indices.push(place[0]);
         }
+        indices.extend((self.team == Team::Thread).then_some(place[0]));
         (indices, exists)
     }
 }

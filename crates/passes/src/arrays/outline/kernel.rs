@@ -51,11 +51,10 @@ pub(super) fn outline(
     copier.note_clears(function, with_inner(function, parallel));
 
     let mut builder = Builder::new(format!("{}.parallel", function.name), &[], &[]);
-    builder.span = function[parallel].span;
     let mut r = Rewriter::new(function, &mut builder);
     copier.read_scalars(&mut r);
     for memory in memories {
-        let global = copier.captured_memory(id, memory, r.span)?;
+        let global = copier.captured_memory(id, memory, function[parallel].span)?;
         let new = copier.generic(&mut r, global);
         r.set(memory, new);
     }
