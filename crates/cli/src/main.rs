@@ -1,5 +1,6 @@
 //! The `raddle` command.
 
+mod build;
 mod options;
 mod output;
 mod run;
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
         Command::Reflect(source) => show::reflect(&source),
         Command::Emit(emit) => show::emit(&emit),
         Command::Explain(source) => show::explain(&source),
+        Command::Build(build) => build::build(&build),
         Command::Devices => show::devices(),
     };
     match result {

@@ -25,8 +25,10 @@ pub enum Command {
     Reflect(Source),
     /// Show a program's code
     Emit(Emit),
-    /// Show, by line, what is uniform, contiguous, gathered or masked on a CPU
+    /// Show, by line, what is uniform, contiguous, gathered or masked on a CPU, and what is fused
     Explain(Source),
+    /// Make a library for C, and its header, from exported functions and kernels
+    Build(Build),
     /// List what can run here, and why the rest cannot
     Devices,
 }
@@ -119,6 +121,18 @@ pub struct Run {
     /// With `--device check`: interpret the optimised code for this GPU, with no findings
     #[arg(long, value_name = "GPU", value_parser = one_of([DeviceKind::Cuda, DeviceKind::Wgpu].map(|kind| (kind.word(), kind))))]
     pub in_place_of: Option<DeviceKind>,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// The library: libNAME.a or libNAME.so. NAME.h is written beside it
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// The platform, such as aarch64-unknown-linux-gnu [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<String>,
     #[command(flatten)]
     pub source: Source,
 }

@@ -67,15 +67,21 @@ pub(crate) struct Call<'a> {
 /// One of a program's outputs: its elements, and its size on each axis.
 pub(crate) type Output = (Buffer, Vec<usize>);
 
+fn writes(kernel: &Module, slot: u32) -> bool {
+    kernel.globals.values().any(|global| global.storage == Storage::Buffer { slot, writable: true })
+}
+
+/// What a lowered module can send. A kernel without a log sends nothing.
+pub(crate) fn log_messages(module: &Module) -> Vec<Message> {
+    let can_send = module.host.is_some() || writes(module, module.log_slot);
+    module.messages.values().filter(|_| can_send).cloned().collect()
+}
+
 impl KernelFacts {
     fn of(kernel: &Module) -> Self {
-        let writes = |slot| {
-            kernel.globals.values().any(|g| g.storage == Storage::Buffer { slot, writable: true })
-        };
-        let messages = kernel.messages.values().filter(|_| writes(kernel.log_slot));
         Self {
-            writes: (0..kernel.log_slot).map(writes).collect(),
-            messages: messages.cloned().collect(),
+            writes: (0..kernel.log_slot).map(|slot| writes(kernel, slot)).collect(),
+            messages: log_messages(kernel),
         }
     }
 }
@@ -116,7 +122,7 @@ impl Program {
         sources: &Sources,
     ) -> Result<Self, Error> {
         let facts = Facts {
-            messages: module.messages.values().cloned().collect(),
+            messages: log_messages(&module),
             kernels: module.launched().iter().map(KernelFacts::of).collect(),
             is_wide: target.wide_indices,
         };

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use raddle_ir::{Message, MessageKind, Storage};
+use raddle_ir::{Message, MessageKind};
 use raddle_passes::Target;
 use raddle_runtime::Memory;
 use serde::{Deserialize, Serialize};
@@ -320,9 +320,7 @@ impl Kernel {
                 &self.signature.sources,
             )?));
         }
-        let is_log = |storage: &Storage| matches!(*storage, Storage::Buffer { slot, .. } if slot == module.log_slot);
-        let has_log = module.globals.values().any(|global| is_log(&global.storage));
-        let messages = module.messages.values().filter(|_| has_log).cloned().collect();
+        let messages = host::log_messages(&module);
         let executable = self.device.backend.compile(module, &target, &self.signature.sources)?;
         Ok(Compiled::Kernel(executable, messages))
     }

@@ -25,6 +25,7 @@
 
 mod arguments;
 mod buffer;
+mod build;
 mod cache;
 mod device;
 mod error;
@@ -40,6 +41,7 @@ mod table;
 
 pub use arguments::{Arguments, Checkpoint, RawLayout};
 pub use buffer::Buffer;
+pub use build::Built;
 pub use cache::Cache;
 pub use device::{Device, DeviceOptions, Fault};
 pub use error::{Diagnostics, Error, Unbound};

@@ -81,7 +81,7 @@ fn format(message: &Message, bits: &[u64]) -> String {
     printf::format(&message.text, arguments)
 }
 
-fn title(message: &Message, bits: &[u64]) -> String {
+pub(crate) fn title(message: &Message, bits: &[u64]) -> String {
     match message.kind {
         MessageKind::FailedAssert if message.text.is_empty() => "assertion failed".into(),
         MessageKind::FailedAssert => format!("assertion failed: {}", message.text),

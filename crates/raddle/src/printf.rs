@@ -11,26 +11,74 @@ const MOST_WIDTH: usize = 4096;
 
 type Argument = (Number, u64);
 
-pub(crate) fn format(mut text: &str, mut arguments: impl Iterator<Item = Argument>) -> String {
-    let mut out = String::new();
+enum Part<'a> {
+    Text(&'a str),
+    Number(&'a Conversion, Argument),
+}
+
+fn each_part(
+    mut text: &str,
+    mut arguments: impl Iterator<Item = Argument>,
+    mut take: impl FnMut(Part),
+) {
     while let Some(at) = text.find('%') {
-        out += &text[..at];
+        take(Part::Text(&text[..at]));
         let mut rest = &text[at + 1..];
         if let Some(after) = rest.strip_prefix('%') {
-            out.push('%');
+            take(Part::Text("%"));
             text = after;
             continue;
         }
-        let converted = Conversion::parse(&mut rest, &mut arguments).and_then(|conversion| {
-            let parts =
-                (0..conversion.components).map(|_| Some(conversion.apply(arguments.next()?)));
-            parts.collect::<Option<Vec<_>>>()
+        let conversion = Conversion::parse(&mut rest, &mut arguments).and_then(|conversion| {
+            let components = (0..conversion.components).map(|_| arguments.next());
+            Some((components.collect::<Option<Vec<_>>>()?, conversion))
         });
-        out += &converted
-            .map_or_else(|| text[at..text.len() - rest.len()].into(), |all| all.join(", "));
+        match conversion {
+            Some((components, conversion)) => {
+                for (index, argument) in components.into_iter().enumerate() {
+                    take(Part::Text(if index > 0 { ", " } else { "" }));
+                    take(Part::Number(&conversion, argument));
+                }
+            }
+            None => take(Part::Text(&text[at..text.len() - rest.len()])),
+        }
         text = rest;
     }
-    out + text
+    take(Part::Text(text));
+}
+
+pub(crate) fn format(text: &str, arguments: impl Iterator<Item = Argument>) -> String {
+    let mut out = String::new();
+    each_part(text, arguments, |part| match part {
+        Part::Text(text) => out += text,
+        Part::Number(conversion, argument) => out += &conversion.apply(argument),
+    });
+    out
+}
+
+/// A part of a format, for C to print.
+pub(crate) enum Piece {
+    Text(String),
+    /// One conversion, and what the argument of this number must be cast to for it.
+    Number {
+        format: String,
+        casts: String,
+        argument: usize,
+    },
+}
+
+/// `None` if an argument gives a width or a precision.
+pub(crate) fn in_c(text: &str, numbers: &[Number]) -> Option<Vec<Piece>> {
+    let (mut pieces, mut next) = (Vec::new(), 0);
+    each_part(text, numbers.iter().copied().zip(0..), |part| match part {
+        Part::Text("") => {}
+        Part::Text(text) => pieces.push(Some(Piece::Text(text.into()))),
+        Part::Number(conversion, (number, at)) => {
+            pieces.push((at == next).then(|| conversion.in_c(number, at as usize)));
+            next += 1;
+        }
+    });
+    pieces.into_iter().collect()
 }
 
 struct Conversion {
@@ -84,6 +132,32 @@ impl Conversion {
         if self.letter.is_ascii_uppercase() { text.to_uppercase() } else { text }
     }
 
+    /// How many bits of an integer it shows.
+    fn shown_bits(&self, number: Number) -> u32 {
+        let is_wide = matches!(number, Number::I64 | Number::U64 | Number::F64);
+        if is_wide && self.bits == 32 { 64 } else { self.bits }
+    }
+
+    fn in_c(&self, number: Number, argument: usize) -> Piece {
+        let (bits, letter) = (self.shown_bits(number), self.letter);
+        let (ending, casts) = match letter.to_ascii_lowercase() {
+            'c' => ("c".into(), "(int)".into()),
+            'f' | 'e' | 'g' | 'a' => (letter.into(), "(double)".into()),
+            'u' | 'o' | 'x' => {
+                (format!("ll{letter}"), format!("(unsigned long long)(uint{bits}_t)"))
+            }
+            'p' => ("p".into(), format!("(void *)(uintptr_t)(uint{bits}_t)")),
+            _ => ("lld".into(), format!("(long long)(int{bits}_t)")),
+        };
+        let width = if self.width > 0 { self.width.to_string() } else { String::new() };
+        let precision = self.precision.map_or(String::new(), |digits| format!(".{digits}"));
+        Piece::Number {
+            format: format!("%{}{width}{precision}{ending}", self.flags),
+            casts,
+            argument,
+        }
+    }
+
     fn sign(&self, is_negative: bool) -> &'static str {
         let shown = ["+", " "].into_iter().find(|flag| self.flags.contains(flag));
         if is_negative { "-" } else { shown.unwrap_or("") }
@@ -101,8 +175,7 @@ impl Conversion {
     }
 
     fn integer(&self, argument: Argument) -> String {
-        let is_wide = matches!(argument.0, Number::I64 | Number::U64 | Number::F64);
-        let unused = 128 - if is_wide && self.bits == 32 { 64 } else { self.bits };
+        let unused = 128 - self.shown_bits(argument.0);
         let high = integer(argument) << unused;
         let (signed, unsigned) = (high >> unused, high as u128 >> unused);
         let (prefix, digits) = match self.letter.to_ascii_lowercase() {

@@ -33,6 +33,17 @@ pub struct CpuCode {
     pub scratch_bytes: u64,
 }
 
+impl CpuCode {
+    /// The same code under another name, which a shared library that holds it does not export.
+    pub fn hidden_as(self, symbol: &str) -> CpuCode {
+        let header = format!("define void @{KERNEL_SYMBOL}(");
+        CpuCode {
+            text: self.text.replacen(&header, &format!("define hidden void @{symbol}("), 1),
+            ..self
+        }
+    }
+}
+
 /// Writes host code, or a kernel that the CPU's passes have made for `cpu`'s instruction set.
 pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
     let kernel = program.module.kernel.function;

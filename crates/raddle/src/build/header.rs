@@ -1,0 +1,225 @@
+//! A library's header: the names and the C types of its functions and their data.
+
+use std::collections::BTreeSet;
+
+use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, MatrixOrder, Number};
+
+use super::Entry;
+use crate::Error;
+
+/// The keywords of C and C++ that Slang allows as names, and macros that a system may define.
+const RESERVED: &str = "alignas alignof and asm auto bool break case catch char class compl complex \
+    const constexpr continue default delete do double else enum errno explicit export extern false \
+    float for friend goto I if inline int linux long mutable namespace new not NULL nullptr operator \
+    or private protected public register requires restrict return short signed sizeof static stderr \
+    stdin stdout struct switch template this throw true try typedef typeid typename typeof union \
+    unix unsigned using virtual void volatile while xor";
+
+const STATUSES: [(&str, &str); 5] = [
+    ("OK", "Success."),
+    ("FAILED", "The program stopped itself: shapes do not match, or an assert failed."),
+    ("OUT_OF_MEMORY", "There was no memory for an array."),
+    ("BAD_ARGUMENT", "A size is negative, or a pointer is null."),
+    ("OLD_CPU", "This CPU has none of the instruction sets that the library was built for."),
+];
+
+/// Makes identifiers of any text, each unlike the others.
+#[derive(Default)]
+struct Names(BTreeSet<String>);
+
+impl Names {
+    fn take(&mut self, text: &str) -> String {
+        let words: Vec<_> = text
+            .split(|letter: char| !letter.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let mut name = words.join("_");
+        if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+            name.insert(0, 'n');
+        }
+        while RESERVED.split(' ').any(|word| word == name)
+            || name.ends_with("_t")
+            || !self.0.insert(name.clone())
+        {
+            name.push('_');
+        }
+        name
+    }
+}
+
+pub(super) struct Header {
+    pub prefix: String,
+    /// The symbol of each entry point.
+    pub functions: Vec<String>,
+    pub text: String,
+}
+
+struct Writer {
+    prefix: String,
+    names: Names,
+    types: Vec<(DataType, String)>,
+    definitions: String,
+}
+
+/// A `bool` is four bytes, and a `half` is its bits.
+pub(super) fn c_number(number: Number) -> &'static str {
+    match number {
+        Number::I8 => "int8_t",
+        Number::U8 => "uint8_t",
+        Number::I16 => "int16_t",
+        Number::U16 | Number::F16 => "uint16_t",
+        Number::I32 => "int32_t",
+        Number::U32 | Number::Bool => "uint32_t",
+        Number::I64 => "int64_t",
+        Number::U64 => "uint64_t",
+        Number::F32 => "float",
+        Number::F64 => "double",
+    }
+}
+
+/// How many sizes the caller gives with a buffer.
+pub(super) fn rank(kind: BufferKind) -> u8 {
+    if let BufferKind::Array { rank, .. } = kind { rank } else { 1 }
+}
+
+impl Header {
+    pub fn new(name: &str, entries: &[Entry]) -> Result<Header, Error> {
+        let prefix = Names::default().take(name).trim_end_matches('_').to_string();
+        let mut writer = Writer {
+            prefix: prefix.clone(),
+            names: Names::default(),
+            types: Vec::new(),
+            definitions: String::new(),
+        };
+        let [error, free, workers] =
+            ["error", "free", "set_workers"].map(|word| writer.global(word));
+        let capitals = prefix.to_uppercase();
+        let status = |(word, meaning): &(&str, &str)| {
+            format!(
+                "    /* {meaning} */\n    {},\n",
+                writer.names.take(&format!("{capitals}_{word}"))
+            )
+        };
+        let statuses: String = STATUSES.iter().map(status).collect();
+        let functions: Vec<_> = entries.iter().map(|entry| writer.global(&entry.name)).collect();
+        let prototypes = entries
+            .iter()
+            .zip(&functions)
+            .map(|(entry, name)| Ok(format!("\nint {name}({});\n", writer.parameters(entry)?)));
+        let (prototypes, definitions) =
+            (prototypes.collect::<Result<String, Error>>()?, writer.definitions);
+        let text = format!(
+            "/* Made by `raddle build`. Link with -pthread. Any thread may call these functions. */\n\n\
+             #ifndef {capitals}_RADDLE_H\n#define {capitals}_RADDLE_H\n\n#include <stdint.h>\n\n\
+             #ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n\
+             /* What the program's functions return. */\nenum {{\n{statuses}}};\n\n\
+             /* Why this thread's last call failed. */\nconst char *{error}(void);\n\n\
+             /* Frees an array that a function has given. */\nvoid {free}(void *array);\n\n\
+             /* Sets how many threads share a launch. 0, the default, is one for each core. */\nvoid {workers}(int count);\n\
+             {definitions}{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n\n#endif\n"
+        );
+        Ok(Header { prefix, functions, text })
+    }
+}
+
+impl Writer {
+    fn global(&mut self, name: &str) -> String {
+        self.names.take(&format!("{}_{name}", self.prefix))
+    }
+
+    /// In the order in which `glue` takes them.
+    fn parameters(&mut self, entry: &Entry) -> Result<String, Error> {
+        let (mut names, mut list) = (Names::default(), Vec::new());
+        if !entry.signature.is_host_code {
+            list.extend(
+                ["groups_x", "groups_y", "groups_z"]
+                    .map(|name| format!("uint32_t {}", names.take(name))),
+            );
+        }
+        for parameter in &entry.parameters {
+            let name = names.take(&parameter.name);
+            match &parameter.binding {
+                Binding::Uniform {
+                    ty: ty @ DataType { shape: DataShape::Number(_), .. }, ..
+                } => list.push(format!("{} {name}", self.ty(ty)?)),
+                Binding::Uniform { ty, .. } => list.push(format!("const {} *{name}", self.ty(ty)?)),
+                &Binding::Buffer { ref element, kind, writable, .. } => {
+                    list.push(format!(
+                        "{}{} *{name}",
+                        if writable { "" } else { "const " },
+                        self.ty(element)?
+                    ));
+                    let axes = (0..rank(kind))
+                        .map(|axis| if rank(kind) == 1 { String::new() } else { axis.to_string() });
+                    list.extend(axes.map(|axis| {
+                        format!("int64_t {}", names.take(&format!("{name}_size{axis}")))
+                    }));
+                }
+            }
+        }
+        for output in &entry.signature.interface.outputs {
+            let is_input = entry.parameters.iter().any(|parameter| parameter.name == output.name);
+            let (ty, name) = (
+                self.ty(&output.element)?,
+                names.take(&format!("{}{}", output.name, if is_input { "_out" } else { "" })),
+            );
+            list.push(match output.rank {
+                0 => format!("{ty} *{name}"),
+                rank => format!(
+                    "{ty} **{name}, int64_t {}[{rank}]",
+                    names.take(&format!("{name}_shape"))
+                ),
+            });
+        }
+        Ok(if list.is_empty() { "void".into() } else { list.join(", ") })
+    }
+
+    /// The name of a type, which is defined if it is new. Natural layout is C's.
+    fn ty(&mut self, ty: &DataType) -> Result<String, Error> {
+        if let Some((_, name)) = self.types.iter().find(|(known, _)| known == ty) {
+            return Ok(name.clone());
+        }
+        let fields = match &ty.shape {
+            &DataShape::Number(number) => return Ok(c_number(number).into()),
+            &DataShape::Vector { element, count: count @ 1..=4 } => {
+                vec![format!(
+                    "{} {}",
+                    c_number(element),
+                    ["x", "y", "z", "w"][..count as usize].join(", ")
+                )]
+            }
+            &DataShape::Vector { element, count } => {
+                vec![format!("{} items[{count}]", c_number(element))]
+            }
+            &DataShape::Matrix { element, rows, columns, order } => vec![match order {
+                MatrixOrder::RowMajor => format!("{} rows[{rows}][{columns}]", c_number(element)),
+                MatrixOrder::ColumnMajor => {
+                    format!("{} columns[{columns}][{rows}]", c_number(element))
+                }
+            }],
+            DataShape::Array { element, count } => {
+                vec![format!("{} items[{count}]", self.ty(element)?)]
+            }
+            DataShape::Struct(fields) if !fields.is_empty() => {
+                let mut names = Names::default();
+                let fields = fields.iter().map(|field| {
+                    Ok(format!("{} {}", self.ty(&field.ty)?, names.take(&field.name)))
+                });
+                fields.collect::<Result<_, Error>>()?
+            }
+            DataShape::Struct(_) | DataShape::Opaque => {
+                vec![format!("uint32_t words[{}]", ty.size.div_ceil(4).max(1))]
+            }
+            DataShape::Pointer(_) => {
+                return Err(Error::Input(format!(
+                    "a library's function cannot take the pointer type `{}`: use a buffer",
+                    ty.name
+                )));
+            }
+        };
+        let (name, fields) = (self.global(&ty.name), fields.join(";\n    "));
+        self.definitions += &format!("\ntypedef struct {{\n    {fields};\n}} {name};\n");
+        self.types.push((ty.clone(), name.clone()));
+        Ok(name)
+    }
+}
