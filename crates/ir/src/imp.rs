@@ -41,6 +41,8 @@ pub struct BlockData {
     pub params: Values,
     pub insts: Vec<Inst>,
     pub exit: Exit,
+    /// Says which copy of private memory is in use, where gangs take turns.
+    pub private_copy: Option<Value>,
 }
 
 /// The first block is the entry. A value is defined in an earlier block than its uses, or the same.
@@ -48,8 +50,6 @@ pub struct BlockData {
 pub struct Graph {
     pub function: FuncId,
     pub blocks: PrimaryMap<Block, BlockData>,
-    /// Says which copy of private memory is in use, where gangs take turns.
-    pub private_copy: Option<Value>,
 }
 
 impl Graph {

@@ -25,7 +25,7 @@ fn graph(id: FuncId, function: &Function) -> Graph {
         private_copy: None,
     };
     flattener.region(function.body(), &[]);
-    Graph { function: id, blocks: flattener.blocks, private_copy: flattener.private_copy }
+    Graph { function: id, blocks: flattener.blocks }
 }
 
 #[derive(Clone, Default)]
@@ -52,6 +52,7 @@ impl Flattener<'_> {
             params: params.into(),
             insts: Vec::new(),
             exit: Exit::Unreachable,
+            private_copy: self.private_copy,
         })
     }
 
@@ -100,6 +101,9 @@ impl Flattener<'_> {
     fn enclosure(&mut self, data: &InstData, label: Label) -> bool {
         let (function, entry) = (self.function, self.current());
         self.labels[label].head = Some(self.blocks.next_key());
+        if matches!(data.op, Op::Resume(_)) {
+            self.private_copy = Some(data.args[1]);
+        }
         let firsts: Vec<Block> = data
             .regions
             .iter()
@@ -132,7 +136,7 @@ impl Flattener<'_> {
 
     fn resume(&mut self, data: &InstData, label: Label, first: Block) -> Exit {
         let state = data.args[0];
-        self.private_copy = Some(data.args[1]);
+        self.private_copy = None;
         let mut cases = vec![(0, first)];
         for (number, block) in std::mem::take(&mut self.suspensions) {
             self.leave(block, label, &[number]);

@@ -118,7 +118,7 @@ impl Memory {
             return pointer("%private");
         }
         let first = bytes_past(emitter.out, &pointer("%scratch"), self.layout.shared_bytes);
-        let Some(copy) = emitter.graph.private_copy else { return first };
+        let Some(copy) = emitter.graph.blocks[emitter.block].private_copy else { return first };
         let copy = emitter.out.cast("zext", &emitter.value(copy), Ty::I64);
         let skipped =
             emitter.out.binary("mul", &copy, &Ty::I64.constant(self.layout.private_bytes));

@@ -43,6 +43,7 @@ pub(crate) trait Machine {
 pub(crate) struct Emitter<'a> {
     pub module: &'a Module,
     pub graph: &'a Graph,
+    pub block: Block,
     pub function: &'a Function,
     pub out: &'a mut Writer,
     values: SecondaryMap<Value, Option<Val>>,
@@ -60,8 +61,16 @@ pub(crate) fn functions(program: &Program, machine: &mut impl Machine) -> String
     for graph in &program.graphs {
         let (module, mask_bits) = (&program.module, machine.mask_bits());
         let (function, values) = (&module.functions[graph.function], SecondaryMap::new());
-        text +=
-            &Emitter { module, graph, function, out: &mut out, values, mask_bits }.define(machine);
+        text += &Emitter {
+            module,
+            graph,
+            block: Block::from_u32(0),
+            function,
+            out: &mut out,
+            values,
+            mask_bits,
+        }
+        .define(machine);
     }
     out.declarations.iter().fold(text, |text, line| text + line + "\n")
 }
@@ -139,7 +148,7 @@ impl Emitter<'_> {
         machine.prologue(&mut self);
         let prologue = std::mem::take(&mut self.out.text);
         for (block, data) in &graph.blocks {
-            self.out.block = block.to_string();
+            (self.block, self.out.block) = (block, block.to_string());
             data.insts.iter().for_each(|&inst| self.inst(machine, &function[inst]));
             if let Exit::Jump(target, args) = &data.exit {
                 incoming[*target].push((self.out.block.clone(), self.values(args)));

@@ -112,6 +112,12 @@ impl Explainer<'_> {
             let label = data.op.label().filter(|_| !data.op.is_exit());
             let diverges = label.is_some_and(|label| shapes.is_divergent(label));
             let leaks = label.is_some_and(|label| shapes.is_leaky(label));
+            // The copy for a launch's interior only leaves out checks, so the other tells all.
+            if let (Op::If(_), Some((Op::Usually, _))) =
+                (data.op, data.args.first().and_then(|&test| function.expression(test)))
+            {
+                return self.region(function, shapes, data.regions[1], call, mask);
+            }
             let text = match data.op {
                 Op::Read(_) | Op::Write(_) | Op::Update(_) => {
                     self.access(function, shapes, data, mask)
@@ -177,6 +183,7 @@ impl Explainer<'_> {
                     Pattern::Scalar => "uniform".into(),
                     Pattern::Level => "row-uniform".into(),
                     Pattern::Consecutive | Pattern::Interleaved => "contiguous".into(),
+                    Pattern::Exchanged => "shuffled".into(),
                     Pattern::Strided(stride) => format!("strided (by {stride})"),
                     Pattern::Gathered => String::from("gathered"),
                 };

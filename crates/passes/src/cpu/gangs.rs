@@ -10,12 +10,12 @@ use std::ops::DerefMut;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Builder, Def, FuncId, Function, GlobalId, Inst, Label, Module, Op, Rewrite, Rewriter, Space,
-    Type, Value, Values,
+    Builder, Builtin, Def, FuncId, Function, GlobalId, Inst, Label, Module, Op, Rewrite, Rewriter,
+    Scalar, Space, Type, Value, Values,
 };
 
-use super::interior::{Assumed, Interior};
-use super::place::{self, Place};
+use super::interior::{Assumed, Interior, Linear, Ranges};
+use super::place::{self, Place, Threads};
 use super::plan::Plan;
 use crate::Target;
 
@@ -48,37 +48,89 @@ fn kernel(
 ) -> Function {
     let mut builder = Builder::replacing(old, &[Type::I32; 4], &[]);
     let inputs = builder.inputs();
+    let interior = Interior::of(old, &|builtin| place::stride(plan, builtin));
+    let interior = (interior.accesses >= plan.checks_worth_a_copy).then_some(&interior);
+    let runner = Runner { old, placed, shared, interior };
     count(&mut &mut builder, inputs[0], inputs[1], |builder, x| {
-        for &global in shared {
-            let memory = builder.global(global, Space::Shared);
-            builder.effect(Op::Clear, &[memory]);
+        if plan.gangs() > 1 {
+            runner.clear_shared(builder);
         }
-        each_gang(builder, plan.gangs(), |builder, gang| {
-            let place = Place { plan, position: [x, inputs[2], inputs[3], gang], only: None };
-            run_gang(builder, old, place, placed);
+        each(builder, plan.gangs(), |builder, gang| {
+            let position = [x, inputs[2], inputs[3], gang];
+            runner.gang(builder, Place { plan, position, threads: Threads::All });
         });
     });
     builder.effect(Op::Return, &[]);
     builder.finish()
 }
 
-fn run_gang(builder: &mut Builder, old: &Function, place: Place, placed: &EntitySet<FuncId>) {
-    let end = builder.label();
-    let threads = |builder: &mut Builder, assumed: &SecondaryMap<Value, Option<Assumed>>| {
-        let mut placer = Placer { place, placed, assumed, end: Some(end) };
-        Rewriter::new(old, builder).walk(&mut placer, old.body());
-    };
-    let body = builder.region(|builder| {
-        let interior = Interior::of(old, &|builtin| place::stride(place.plan, builtin));
-        if interior.accesses >= place.plan.checks_worth_a_copy {
-            let is_inside = is_inside(builder, old, &interior, place);
-            builder.when(is_inside, |builder| threads(builder, &interior.assumed));
+/// Builds what one gang of the kernel runs.
+struct Runner<'a> {
+    old: &'a Function,
+    placed: &'a EntitySet<FuncId>,
+    shared: &'a BTreeSet<GlobalId>,
+    interior: Option<&'a Interior<'a>>,
+}
+
+impl Runner<'_> {
+    fn clear_shared(&self, builder: &mut Builder) {
+        for &global in self.shared {
+            let memory = builder.global(global, Space::Shared);
+            builder.effect(Op::Clear, &[memory]);
         }
-        let exists = place.exists(builder);
-        builder.when(exists, |builder| threads(builder, &SecondaryMap::new()));
-        builder.effect(Op::Break(end), &[]);
-    });
-    builder.enclose(Op::Block(end), &[], &[body], &[]);
+    }
+
+    fn gang(&self, builder: &mut Builder, place: Place) {
+        // Each copy of the code clears for itself, so that one can find it has no need to.
+        let start = |builder: &mut Builder| {
+            if place.plan.gangs() == 1 {
+                self.clear_shared(builder);
+            }
+        };
+        let anywhere = |builder: &mut Builder, place: Place| {
+            let exists = place.exists(builder);
+            builder.when(exists, |builder| self.threads(builder, place, &SecondaryMap::new()));
+        };
+        let Some(interior) = self.interior else {
+            start(builder);
+            return anywhere(builder, place);
+        };
+        let inside = |builder: &mut Builder| {
+            start(builder);
+            self.threads(builder, place, &interior.assumed);
+            Values::new()
+        };
+        let at_edge = |builder: &mut Builder| {
+            match place.plan.edge_parts {
+                1 => {
+                    start(builder);
+                    anywhere(builder, place);
+                }
+                parts => each(builder, parts, |builder, part| {
+                    let is_first = builder.op_with(Op::Eq, part, 0);
+                    builder.when(is_first, start);
+                    anywhere(builder, Place { threads: Threads::Part(part), ..place });
+                }),
+            }
+            Values::new()
+        };
+        let is_inside = is_inside(builder, self.old, interior, place);
+        builder.if_else(is_inside, inside, at_edge);
+    }
+
+    fn threads(
+        &self,
+        builder: &mut Builder,
+        place: Place,
+        assumed: &SecondaryMap<Value, Option<Assumed>>,
+    ) {
+        let end = builder.label();
+        let body = builder.region(|builder| {
+            let mut placer = Placer { place, placed: self.placed, assumed, end: Some(end) };
+            Rewriter::new(self.old, builder).walk(&mut placer, self.old.body());
+        });
+        builder.enclose(Op::Block(end), &[], &[body], &[]);
+    }
 }
 
 /// Whether every lane of the gang has a thread, and all that is assumed of the interior holds.
@@ -89,14 +141,31 @@ fn is_inside(
     place: Place,
 ) -> Value {
     let [columns, rows] = place.plan.tiling.gang;
-    let last = Place { only: Some([columns - 1, rows - 1]), ..place }.exists(builder);
-    let is_inside = (0..rows).fold(last, |is_inside, row| {
-        let mut known = [SecondaryMap::new(), SecondaryMap::new()];
-        let holds = interior.holds(builder, &mut |builder, value, end| {
-            let place = Place { only: Some([end as u32 * (columns - 1), row]), ..place };
-            compute(builder, old, value, place, &mut known[end])
+    let mut ranges = Ranges::new();
+    for row in 0..rows {
+        let (place, mut known) =
+            (Place { threads: Threads::One([0, row]), ..place }, SecondaryMap::new());
+        interior.narrow(builder, &mut ranges, columns, &mut |builder, atom| match old
+            .expression(atom)
+        {
+            Some((Op::Thread(Builtin::GlobalX), _)) => {
+                let [_, y, z, gang] = place.position;
+                let first_tile = Place { position: [builder.i32(0), y, z, gang], ..place };
+                Linear {
+                    start: first_tile.builtin(builder, Builtin::GlobalX),
+                    step: place.plan.tiling.tile[0].into(),
+                }
+            }
+            _ => Linear { start: compute(builder, old, atom, place, &mut known), step: 0 },
         });
-        builder.op(Op::And, &[is_inside, holds])
+    }
+    let x = builder.resize(place.position[0], Scalar::I64);
+    let exists = Place { threads: Threads::One([columns - 1, rows - 1]), ..place }.exists(builder);
+    let is_inside = ranges.into_iter().fold(exists, |is_inside, (step, [from, to])| {
+        let moved = builder.op_with(Op::Mul, x, step as u64);
+        let within = [[from, moved], [moved, to]].map(|pair| builder.op(Op::SLe, &pair));
+        let within = builder.op(Op::And, &within);
+        builder.op(Op::And, &[is_inside, within])
     });
     builder.op(Op::Usually, &[is_inside])
 }
@@ -138,7 +207,7 @@ fn callee(old: &Function, plan: Plan, placed: &EntitySet<FuncId>) -> Function {
     let (own, &position) = inputs.split_last_chunk().expect("the position was added");
     let mut rewriter = Rewriter::new(old, &mut builder);
     rewriter.set_all(params, own);
-    let (place, assumed) = (Place { plan, position, only: None }, &SecondaryMap::new());
+    let (place, assumed) = (Place { plan, position, threads: Threads::All }, &SecondaryMap::new());
     rewriter.walk(&mut Placer { place, placed, assumed, end: None }, old.body());
     builder.finish()
 }
@@ -161,7 +230,8 @@ pub(super) fn count<B: DerefMut<Target = Builder>>(
     builder.enclose(Op::Loop(label), &[first], &[region], &[]);
 }
 
-fn each_gang(builder: &mut Builder, gangs: u32, body: impl FnOnce(&mut Builder, Value)) {
+/// Builds a `for`, unless there is only one gang for it.
+fn each(builder: &mut Builder, gangs: u32, body: impl FnOnce(&mut Builder, Value)) {
     if gangs == 1 {
         let only = builder.i32(0);
         return body(builder, only);

@@ -3,6 +3,8 @@
 //!
 //! One scalar test at a gang's start can then choose a copy of the kernel without those checks.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::SecondaryMap;
 use raddle_ir::{
     Access, Builder, Builtin, Effect, Function, InstData, Op, Region, Space, Type, Value,
@@ -45,13 +47,23 @@ impl Sum {
 #[derive(Clone, Debug)]
 struct Bound {
     terms: Vec<(Value, i64)>,
-    rises: bool,
+    stride: i64,
     compare: Op,
     is_below: bool,
     limit: Value,
     least: i64,
     most: i64,
 }
+
+/// An atom's value in a row's first column is `start + step * x`, where `x` is the tile's.
+pub(super) struct Linear {
+    pub start: Value,
+    pub step: i64,
+}
+
+/// For each step: the least and the most that `step * x` may be, as `i64`s. Most of this is the
+/// same for a whole row of tiles, and so is worked out once.
+pub(super) type Ranges = BTreeMap<i64, [Value; 2]>;
 
 /// What is taken to stand for a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -224,7 +236,7 @@ impl<'a> Interior<'a> {
                 let Sum { terms, constant, stride, .. } = sum;
                 self.bounds.push(Bound {
                     terms,
-                    rises: stride >= 0,
+                    stride,
                     compare,
                     is_below,
                     limit,
@@ -249,31 +261,50 @@ impl<'a> Interior<'a> {
         }
     }
 
-    /// Tests every bound on one row of a gang. `atom` computes an atom or a level value at the
-    /// row's first (0) or last (1) column.
-    pub fn holds(
+    /// Narrows the ranges to the tiles in which every bound holds on one row of a gang.
+    pub fn narrow(
         &self,
         builder: &mut Builder,
-        atom: &mut dyn FnMut(&mut Builder, Value, usize) -> Value,
-    ) -> Value {
-        self.bounds.iter().fold(builder.bool(true), |holds, bound| {
-            let ends =
-                [(usize::from(!bound.rises), bound.least), (usize::from(bound.rises), bound.most)];
-            let [least, most] = ends.map(|(column, constant)| {
-                bound.terms.iter().fold(builder.i32(constant as u32), |sum, &(term, times)| {
-                    let term = atom(builder, term, column);
-                    let multiple = builder.op_with(Op::Mul, term, times as u64);
-                    builder.op(Op::Add, &[sum, multiple])
-                })
+        ranges: &mut Ranges,
+        columns: u32,
+        atom: &mut dyn FnMut(&mut Builder, Value) -> Linear,
+    ) {
+        for bound in &self.bounds {
+            let across = bound.stride * i64::from(columns - 1);
+            let (mut least, mut step) = (builder.i32((bound.least + across.min(0)) as u32), 0);
+            for &(term, times) in &bound.terms {
+                let term = atom(builder, term);
+                let multiple = builder.op_with(Op::Mul, term.start, times as u64);
+                (least, step) = (builder.op(Op::Add, &[least, multiple]), step + term.step * times);
+            }
+            // The sum's 32 bits are those of this exact one, wherever that is within the limits.
+            let least = builder.typed(Op::SExt, &[least], Type::I64);
+            let most =
+                builder.op_with(Op::Add, least, (bound.most - bound.least + across.abs()) as u64);
+            let limit = atom(builder, bound.limit).start;
+            let [low, high] = bound.limits(builder, limit);
+            let range = [builder.op(Op::Sub, &[low, least]), builder.op(Op::Sub, &[high, most])];
+            let narrowed = ranges.get(&step).map_or(range, |&[from, to]| {
+                [builder.op(Op::SMax, &[from, range[0]]), builder.op(Op::SMin, &[to, range[1]])]
             });
-            let limit = atom(builder, bound.limit, 0);
-            let within = builder
-                .op(bound.compare, &if bound.is_below { [most, limit] } else { [limit, least] });
-            let at_most =
-                if matches!(bound.compare, Op::SLt | Op::SLe) { Op::SLe } else { Op::ULe };
-            let does_not_wrap = builder.op(at_most, &[least, most]);
-            let both = builder.op(Op::And, &[within, does_not_wrap]);
-            builder.op(Op::And, &[holds, both])
-        })
+            ranges.insert(step, narrowed);
+        }
+    }
+}
+
+impl Bound {
+    /// The least and the most that the sum may be, as `i64`s.
+    fn limits(&self, builder: &mut Builder, limit: Value) -> [Value; 2] {
+        let (widen, least, most) = match self.compare {
+            Op::SLt | Op::SLe => (Op::SExt, i64::from(i32::MIN), i64::from(i32::MAX)),
+            _ => (Op::ZExt, 0, i64::from(u32::MAX)),
+        };
+        let limit = builder.typed(widen, &[limit], Type::I64);
+        let gap = u64::from(matches!(self.compare, Op::SLt | Op::ULt));
+        if self.is_below {
+            [builder.bits(Type::I64, least as u64), builder.op_with(Op::Sub, limit, gap)]
+        } else {
+            [builder.op_with(Op::Add, limit, gap), builder.bits(Type::I64, most as u64)]
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 mod barriers;
 mod explain;
+mod forward;
 mod gang;
 mod gangs;
 mod interior;
@@ -14,11 +15,14 @@ mod place;
 mod plan;
 mod profile;
 mod shapes;
+mod tallies;
 mod vectorise;
 
 pub(crate) use barriers::split_at_barriers;
 pub(crate) use explain::explain_lowered;
 pub use explain::{Explanation, Fact, explain};
+pub(crate) use forward::forward_shared;
 pub(crate) use gangs::form_gangs;
 pub(crate) use neighbours::pair_neighbours;
+pub(crate) use tallies::keep_tallies;
 pub(crate) use vectorise::vectorise;

@@ -1,6 +1,6 @@
 //! Chooses how a gang makes each access to memory.
 
-use raddle_ir::{Access, Function, InstData, Op, Space, Type};
+use raddle_ir::{Access, Function, InstData, Op, Space, Type, Value};
 
 use super::gang::Gang;
 use super::shapes::{Shape, Shapes};
@@ -18,6 +18,8 @@ pub(super) enum Pattern {
     Consecutive,
     /// Whole vectors and shuffles where every lane is on; otherwise gathered.
     Strided(i64),
+    /// Neighbours' elements, as in `i ^ step`: a whole vector, and a shuffle within it.
+    Exchanged,
     /// The same element of each thread's own memory, which lie side by side.
     Interleaved,
     /// A gather or scatter.
@@ -61,7 +63,26 @@ impl Pattern {
                     Pattern::Gathered
                 }
             }
+            (Op::Read(Access::Plain), None)
+                if run == 1
+                    && gang.span() == gang.width
+                    && exchange(function, shapes, access).is_some() =>
+            {
+                Pattern::Exchanged
+            }
             _ => Pattern::Gathered,
         }
     }
+}
+
+/// If the index is the `xor` of a consecutive value and a uniform one, those two.
+pub(super) fn exchange(
+    function: &Function,
+    shapes: &Shapes,
+    access: &InstData,
+) -> Option<[Value; 2]> {
+    let (Op::Xor, &[a, b]) = function.expression(access.args[1])? else { return None };
+    [[a, b], [b, a]]
+        .into_iter()
+        .find(|pair| pair.map(|value| shapes.of(value)) == [Shape::Affine(1), Shape::Uniform])
 }

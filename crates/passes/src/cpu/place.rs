@@ -9,8 +9,17 @@ pub(super) struct Place {
     pub plan: Plan,
     /// The tile's x, y and z, and the gang's number within it.
     pub position: [Value; 4],
-    /// The column and row of one thread, if it is not every thread of the gang that is meant.
-    pub only: Option<[u32; 2]>,
+    pub threads: Threads,
+}
+
+/// Which of the gang's threads are meant.
+#[derive(Clone, Copy)]
+pub(super) enum Threads {
+    All,
+    /// Those of one machine vector, which run as a gang of their own.
+    Part(Value),
+    /// The one at this column and row.
+    One([u32; 2]),
 }
 
 fn thread(builder: &mut Builder, builtin: Builtin) -> Value {
@@ -60,13 +69,29 @@ impl Place {
 
     /// The thread's column and row in the gang.
     fn in_gang(self, builder: &mut Builder) -> [Value; 3] {
-        if let Some([column, row]) = self.only {
-            return [column, row, 0].map(|place| builder.i32(place));
-        }
         let [columns, rows] = self.plan.tiling.gang;
-        let mut along =
-            |extent, builtin| if extent > 1 { thread(builder, builtin) } else { builder.i32(0) };
-        [along(columns, Builtin::GangColumn), along(rows, Builtin::GangRow), builder.i32(0)]
+        let along = |builder: &mut Builder, extent, builtin| {
+            if extent > 1 { thread(builder, builtin) } else { builder.i32(0) }
+        };
+        let [column, row] = match self.threads {
+            Threads::One(place) => place.map(|place| builder.i32(place)),
+            Threads::All => [
+                along(builder, columns, Builtin::GangColumn),
+                along(builder, rows, Builtin::GangRow),
+            ],
+            Threads::Part(part) => {
+                let width = self.plan.lanes() / self.plan.edge_parts;
+                let span = columns.min(width);
+                let [down, across] = [Op::UDiv, Op::URem]
+                    .map(|op| builder.op_with(op, part, (columns / span).into()));
+                let (column, row) = (
+                    along(builder, span, Builtin::GangColumn),
+                    along(builder, width / span, Builtin::GangRow),
+                );
+                [scaled(builder, across, span, column), scaled(builder, down, width / span, row)]
+            }
+        };
+        [column, row, builder.i32(0)]
     }
 
     pub fn builtin(self, builder: &mut Builder, builtin: Builtin) -> Value {

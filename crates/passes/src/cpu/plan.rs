@@ -26,6 +26,8 @@ pub(super) struct Plan {
     pub group: [u32; 3],
     /// How many accesses must lose their checks for the interior to get its own copy of the code.
     pub checks_worth_a_copy: u32,
+    /// How many pieces a gang at an edge then runs in, to keep that copy of the code short.
+    pub edge_parts: u32,
 }
 
 impl Plan {
@@ -73,12 +75,17 @@ impl Plan {
         let cost = thread_cost(&profile, lanes, isa) * f64::from(tile.iter().product::<u32>());
         // A loop's real length is unknown, and waking a worker in vain is the smaller loss.
         let cost = (if profile.has_loop { 16.0 * cost } else { cost }) as u64;
-        let has_room = lanes > 1 && fits(&profile, 2 * lanes.div_ceil(isa.lanes()));
+        let parts = lanes.div_ceil(isa.lanes());
+        let is_one_gang = !is_grouped || lanes >= threads;
+        let can_narrow = is_one_gang && !has_waves && !uses(|op| matches!(op, Op::Call(_)));
+        let edge_parts = if can_narrow { parts } else { 1 };
+        let has_room = lanes > 1 && fits(&profile, parts / edge_parts * 2);
         let work = (profile.varying + 30.0 * profile.gathers) as u32;
         let checks_worth_a_copy = if has_room { 1 + work / OPERATIONS_PER_CHECK } else { u32::MAX };
         Plan {
             group: size,
             checks_worth_a_copy,
+            edge_parts,
             tiling: Tiling { tile, gang, cost: cost.max(1), in_order, private_copies: 1 },
             is_grouped,
         }
@@ -91,24 +98,27 @@ fn fits(profile: &Profile, parts: u32) -> bool {
 
 /// Roughly the cycles that one thread takes in a gang of this many lanes.
 fn thread_cost(profile: &Profile, lanes: u32, isa: Isa) -> f64 {
-    if lanes == 1 {
-        return (profile.uniform + profile.varying + profile.gathered) / 4.0;
-    }
     let vector = profile.varying / 2.0 / f64::from(isa.lanes().min(lanes));
     let busy_share = if profile.has_divergent_loop { 0.6 } else { 1.0 };
     (profile.uniform / 3.0 / f64::from(lanes) + vector + 1.25 * profile.gathers) / busy_share
 }
 
 fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
-    if thread_cost(profile, 1, isa) < thread_cost(profile, isa.lanes(), isa) {
+    // A gather takes longer than scalar loads do, and idle lanes waste most of it.
+    if profile.has_divergent_loop && 4.0 * profile.gathers > profile.varying {
         return 1;
     }
     // A loop's operations wait for each other, so only more vectors can fill the processor.
-    let most = if profile.has_loop { 4 } else { 2 };
-    let has_registers = |parts: u32| profile.carried as u32 * parts <= isa.vector_registers();
-    let parts = [4, 2]
-        .into_iter()
-        .find(|&parts| parts <= most && fits(profile, parts) && has_registers(parts));
+    // Masks have few registers, though, and a wider gang waits longer for its last lane.
+    let most = match (profile.has_loop, profile.has_divergent_loop) {
+        (true, false) => 8,
+        (true, true) if profile.size > 200 => 2,
+        _ => 4,
+    };
+    let has_registers =
+        |parts: u32| 3 * profile.carried as u32 * parts <= 2 * isa.vector_registers();
+    let suits = |&parts: &u32| parts <= most && fits(profile, 2 * parts) && has_registers(parts);
+    let parts = [8, 4, 2].into_iter().find(suits);
     isa.lanes() * parts.unwrap_or(1)
 }
 

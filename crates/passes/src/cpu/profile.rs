@@ -15,8 +15,6 @@ pub(super) struct Profile {
     pub uniform: f64,
     /// Operations that a gang does for each of its vectors.
     pub varying: f64,
-    /// Scalars that are gathered or scattered.
-    pub gathered: f64,
     /// Gathers and scatters, each of which may move a few neighbouring scalars.
     pub gathers: f64,
     /// Instructions that are repeated for each vector of the gang.
@@ -38,7 +36,6 @@ impl Profile {
     fn add(&mut self, inner: Profile, weight: f64) {
         self.uniform += weight * inner.uniform;
         self.varying += weight * inner.varying;
-        self.gathered += weight * inner.gathered;
         self.gathers += weight * inner.gathers;
         self.size += inner.size;
         self.carried = self.carried.max(inner.carried);
@@ -85,7 +82,7 @@ impl Profiler<'_, '_> {
                 match Pattern::of(function, shapes, self.analysis.gang, data) {
                     Pattern::Scalar => profile.uniform = run as f64,
                     Pattern::Gathered => {
-                        (profile.gathered, profile.gathers) = (run as f64, run.div_ceil(4) as f64);
+                        profile.gathers = run.div_ceil(4) as f64;
                         profile.size = 3 * run as u64;
                     }
                     _ => (profile.varying, profile.size) = (run as f64, 2 * run as u64),

@@ -5,7 +5,7 @@ use raddle_ir::{Builder, InstData, Op, Rewriter, Scalar, Space, Type, Types, Val
 use super::Vectoriser;
 use super::affine::Segment;
 use super::values::{or_zero, zip};
-use crate::cpu::pattern::Pattern;
+use crate::cpu::pattern::{Pattern, exchange};
 use crate::cpu::shapes::Shape;
 
 /// One part's share of an access.
@@ -135,7 +135,9 @@ impl Vectoriser<'_, '_> {
         pattern: Pattern,
     ) -> Vec<Values> {
         let indices = self.vectors(rewriter, data.args[1]);
-        if pattern == Pattern::Gathered {
+        // Constant indices are left for `forward`, which can do better.
+        let is_known = pattern == Pattern::Exchanged && rewriter.as_const(indices[0]).is_some();
+        if pattern == Pattern::Gathered || is_known {
             let gather = |(part, index): (Part, Value)| match self.shapes.of(data.args[0]) {
                 Shape::Uniform => part.gathered(rewriter, index),
                 _ => self.each_buffer(
@@ -147,6 +149,15 @@ impl Vectoriser<'_, '_> {
                 ),
             };
             return parts.into_iter().zip(indices).map(gather).collect();
+        }
+        if let Some(operands) =
+            exchange(rewriter.old, &self.shapes, data).filter(|_| pattern == Pattern::Exchanged)
+        {
+            let (segments, step) =
+                (self.segments_of(rewriter, operands[0]), rewriter.get(operands[1]));
+            let access =
+                |((part, segment), index)| self.exchanged(rewriter, part, segment, step, index);
+            return parts.iter().zip(segments).zip(indices).map(access).collect();
         }
         let segments = self.segments_of(rewriter, data.args[1]);
         let access = |(position, part): (usize, &Part)| {

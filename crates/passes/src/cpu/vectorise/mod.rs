@@ -38,7 +38,6 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
     let mut program = Program {
         analysis: Analysis::new(module, gang),
         private: PrivateLayout::of(module),
-        is_whole_group: module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1),
         functions: PrimaryMap::new(),
         instances: FxHashMap::default(),
     };
@@ -51,7 +50,6 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
 struct Program<'m> {
     analysis: Analysis<'m>,
     private: PrivateLayout,
-    is_whole_group: bool,
     functions: PrimaryMap<FuncId, Function>,
     instances: FxHashMap<Instance, FuncId>,
 }
@@ -66,6 +64,7 @@ impl Program<'_> {
         let mut vectoriser = Vectoriser {
             program: self,
             gang,
+            is_whole_group: module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1),
             shapes: shapes.clone(),
             segments: SecondaryMap::new(),
             mask: Values::new(),
@@ -99,6 +98,7 @@ impl Program<'_> {
 struct Vectoriser<'a, 'm> {
     program: &'a mut Program<'m>,
     gang: Gang,
+    is_whole_group: bool,
     shapes: Rc<Shapes>,
     /// For affine and mostly affine values. The rewriter has the scalars and vectors of the rest.
     segments: SecondaryMap<Value, Vec<Segment>>,
@@ -144,7 +144,8 @@ impl Rewrite for Vectoriser<'_, '_> {
                 rewriter.effect(Op::Return, &values);
             }
             // The threads of one gang are in step.
-            Op::Barrier if self.program.is_whole_group => {}
+            Op::Barrier if self.is_whole_group => {}
+            Op::For(_) if self.is_whole_group => self.part_by_part(rewriter, data),
             Op::Barrier => {
                 self.skip_if_idle(rewriter);
                 rewriter.effect(Op::Barrier, &[]);
@@ -161,6 +162,16 @@ impl Rewrite for Vectoriser<'_, '_> {
 impl Vectoriser<'_, '_> {
     fn lanes_of(&self, scalar: Scalar) -> Type {
         Type::Lanes(scalar, self.gang.width as u8)
+    }
+
+    /// A `for` within a gang runs its parts, each as a gang of its own.
+    fn part_by_part(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
+        let (gang, mask) = (self.gang, self.mask.clone());
+        self.gang = Gang { columns: gang.span(), rows: gang.width / gang.span(), ..gang };
+        self.mask.truncate(1);
+        self.is_whole_group = false;
+        self.control(rewriter, data);
+        (self.gang, self.mask, self.is_whole_group) = (gang, mask, true);
     }
 
     fn compute(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {

@@ -1,4 +1,5 @@
-//! Accesses with a small stride, such as to an array of structs, as whole vectors and shuffles.
+//! Accesses with a small stride, such as to an array of structs, and exchanges between
+//! neighbours, as whole vectors and shuffles.
 
 use raddle_ir::{Builder, Op, Scalar, Value, Values};
 
@@ -53,6 +54,36 @@ impl Vectoriser<'_, '_> {
             })
         };
         (0..part.results.len() as i64).map(member).collect()
+    }
+
+    /// Reads at `index`, which is `segment ^ step`. Lanes that start at a multiple of their number
+    /// only change places within another such run.
+    pub(super) fn exchanged(
+        &self,
+        builder: &mut Builder,
+        part: &Part,
+        segment: Segment,
+        step: Value,
+        index: Value,
+    ) -> Values {
+        let within = u64::from(self.gang.width - 1);
+        let first = segment.first(builder);
+        let skew = builder.op_with(Op::And, first, within);
+        let conditions = [builder.op_with(Op::Eq, skew, 0), builder.op(Op::All, &[part.mask])];
+        let is_regular = builder.op(Op::And, &conditions);
+        let is_regular = builder.op(Op::Usually, &[is_regular]);
+        let (lanes, narrow_step) =
+            (self.by_lane(builder, Scalar::I32, u64::from), builder.resize(step, Scalar::I32));
+        let steps = self.splat(builder, narrow_step);
+        let (sources, far) =
+            (builder.op(Op::Xor, &[lanes, steps]), builder.op_with(Op::And, step, !within));
+        let regular = |builder: &mut Builder| {
+            let (start, all) =
+                (builder.op(Op::Xor, &[first, far]), builder.bits(self.lanes_of(Scalar::Bool), 1));
+            let vector = part.emit(builder, start, all, &[], &part.results)[0];
+            Values::from_elem(builder.op(Op::Permute, &[sources, vector]), 1)
+        };
+        builder.if_else(is_regular, regular, |builder| part.gathered(builder, index))
     }
 
     /// For each lane, the lane that `source` gives, counting through all the vectors.
