@@ -7,6 +7,9 @@ words! {
         Plain "plain",
         /// Atomic, volatile or `globallycoherent`: other threads may be using the memory.
         Coherent "coherent",
+        /// On a CPU, a write of an aligned vector that goes past the cache. Other threads may not
+        /// see it until after a fence.
+        Streaming "streaming",
     }
 }
 

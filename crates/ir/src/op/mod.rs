@@ -284,6 +284,10 @@ operations! {
 
     /// A `bool` as it is, with the hint that it is nearly always true.
     Usually "usually" Hint Pure Low..Imp;
+    /// `memory, index`: a hint that the scalar of this size there will be read, if there is one.
+    Prefetch(u32) "prefetch" Prefetch Reports Low..Imp;
+    /// The machine's address for some memory.
+    Locate "locate" Locate Pure Low..Imp;
     /// A scalar in every lane.
     Splat "splat" Splat Pure Low..Imp;
     /// `lanes, index`: one lane, whose index is masked to their number.

@@ -67,6 +67,8 @@ pub(crate) enum Rule {
     Assert,
     Suspend,
     Hint,
+    Prefetch,
+    Locate,
     Splat,
     Lane,
     Permute,
@@ -185,6 +187,7 @@ impl Op {
             (Rule::Flag, _, []) | (Rule::MaskTest, _, [Type::Lanes(Scalar::Bool, _)]) => {
                 Some(Type::BOOL)
             }
+            (Rule::Locate, _, [Type::Memory(_)]) => Some(Type::I64),
             (Rule::Hint, _, [Type::Scalar(Scalar::Bool)]) => Some(Type::BOOL),
             (Rule::Ballot, _, [Type::Scalar(Scalar::Bool)]) => Some(Type::I32),
             (Rule::MaskBits, _, [Type::Lanes(Scalar::Bool, _)]) => Some(Type::I32),
@@ -234,6 +237,7 @@ impl Op {
             (Rule::Write, [_, _, _, values @ ..], []) => {
                 reaches(&args[..3], values.iter().copied())
             }
+            (Rule::Prefetch, [Type::Memory(_), index], []) => is_index(index),
             (Rule::Size, [Type::Memory(_)], [size]) => is_index(size),
             (Rule::SpaceCast, [Type::Memory(from)], [Type::Memory(to)]) => {
                 (*from == Space::Generic) != (*to == Space::Generic)

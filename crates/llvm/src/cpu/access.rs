@@ -3,7 +3,7 @@
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
 
 use super::memory::{MAX_RUN_BYTES, zeros};
-use super::{gather, lanes, streaming};
+use super::{gather, lanes};
 use crate::emit::writer::{LIKELY, Ty, Val, Writer};
 use crate::emit::{Emitter, atomics};
 
@@ -15,13 +15,7 @@ pub(super) struct Place {
 }
 
 /// Writes a `read`, `write` or `update` of the memory at `base`.
-pub(super) fn emit(
-    emitter: &mut Emitter<'_>,
-    isa: Isa,
-    inst: &InstData,
-    base: Val,
-    streams: Option<&Val>,
-) -> Vec<Val> {
+pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: Val) -> Vec<Val> {
     let place =
         Place { base, index: emitter.value(inst.args[1]), guard: emitter.condition(inst.args[2]) };
     let values = emitter.values(&inst.args[3..]);
@@ -32,10 +26,16 @@ pub(super) fn emit(
     let is_atomic =
         is_contended && matches!(inst.op, Op::Read(Access::Coherent) | Op::Write(Access::Coherent));
     let out = &mut *emitter.out;
+    let update = if is_contended { atomics::update } else { atomics::update_alone };
     let run = results.len() as u64;
     match (inst.op, ty.lanes, place.index.ty.lanes) {
+        (Op::Update(op), ..) if emitter.uses.count(inst.results[0]) == 0 => {
+            place.each(out, ty, &values, &[], |out, address, operands| {
+                update(out, op, address, operands);
+                Vec::new()
+            })
+        }
         (Op::Update(op), ..) => place.each(out, ty, &values, &results, |out, address, operands| {
-            let update = if is_contended { atomics::update } else { atomics::update_alone };
             vec![update(out, op, address, operands)]
         }),
         (Op::Read(_), ..) if is_atomic => place.each(out, ty, &[], &results, |out, address, _| {
@@ -56,14 +56,13 @@ pub(super) fn emit(
             write_run(out, &address, &values, Writer::store)
         }
         (Op::Read(_), _, None) => vec![place.read_consecutive(out, isa, ty)],
-        (_, _, None)
-            if let Some(bits) = streams
-                && place.guard.is_all_ones()
-                && ty.count() >= isa.lanes()
-                && ty.bits() >= 32 =>
-        {
-            let start = out.offset(&place.base, ty, &place.index);
-            streaming::store(out, &values[0], &start, bits);
+        (Op::Write(Access::Streaming), ..) => {
+            // Without `volatile`, LLVM would merge it with the ordinary store in the other branch.
+            let (value, start) = (&values[0], out.offset(&place.base, ty, &place.index));
+            let align = 4 * isa.lanes();
+            out.line(format_args!(
+                "store volatile {value}, {start}, align {align}, !nontemporal !{{i32 1}}"
+            ));
             Vec::new()
         }
         (_, _, None) => place.write_consecutive(out, isa, &values[0]),

@@ -119,11 +119,14 @@ pub(super) fn each_active(
     let bits = out.cast("zext", &bits, Ty::I64);
     let step = |out: &mut Writer, left: &Val| {
         let lane = out.intrinsic("cttz", &[left, &Ty::I1.constant(1)]);
-        let fetch = |(slot, ty): &(Val, Ty)| {
+        let fetch = |(input, (slot, ty)): (&Val, &(Val, Ty))| {
+            if input.name.starts_with("splat") {
+                return out.extract(input, &Ty::I32.constant(0));
+            }
             let address = out.offset(slot, *ty, &lane);
             out.load(ty.scalar(), &address)
         };
-        let inputs: Vec<Val> = input_slots.iter().map(fetch).collect();
+        let inputs: Vec<Val> = inputs.iter().zip(input_slots).map(fetch).collect();
         for (value, (slot, ty)) in scalar(out, &lane, &inputs).iter().zip(result_slots) {
             let address = out.offset(slot, *ty, &lane);
             out.store(value, &address);

@@ -1,12 +1,9 @@
 //! Where each global lies on a CPU.
 
-use std::collections::BTreeSet;
-
 use cranelift_entity::SecondaryMap;
 use raddle_ir::imp::Program;
-use raddle_ir::{GlobalId, Isa, Module, Space, Storage, Value};
+use raddle_ir::{GlobalId, Module, Space, Storage, Value};
 
-use super::streaming;
 use crate::emit::Emitter;
 use crate::emit::layout::Layout;
 use crate::emit::writer::{Ty, Val, Writer};
@@ -26,9 +23,6 @@ pub(super) struct Memory {
     pub scratch_bytes: u64,
     /// The address and size of each buffer that the function being written names.
     buffers: SecondaryMap<GlobalId, Option<(Val, Val)>>,
-    streamed: BTreeSet<GlobalId>,
-    /// See [`streaming::forbidden_bits`].
-    unstreamed_bits: Val,
 }
 
 fn pointer(name: &str) -> Val {
@@ -57,17 +51,11 @@ fn table_entry(out: &mut Writer, entry: &Val) -> (Val, Val) {
 }
 
 impl Memory {
-    pub fn lay_out(program: &Program, isa: Isa) -> Memory {
+    pub fn lay_out(program: &Program) -> Memory {
         let layout = Layout::of(program, LINE);
         let copies = program.module.kernel.tiling.map_or(1, |tiling| tiling.private_copies);
         let scratch_bytes = layout.shared_bytes + layout.private_bytes * u64::from(copies);
-        Memory {
-            layout,
-            scratch_bytes,
-            buffers: SecondaryMap::new(),
-            streamed: streaming::buffers(program, isa),
-            unstreamed_bits: Ty::I64.constant(u64::MAX),
-        }
+        Memory { layout, scratch_bytes, buffers: SecondaryMap::new() }
     }
 
     pub fn constants(&self, module: &Module) -> String {
@@ -83,17 +71,6 @@ impl Memory {
                 self.buffers[global] = Some(table_entry(emitter.out, &entry));
             }
         }
-        if !self.streamed.is_empty() {
-            let sizes: Vec<Val> =
-                self.buffers.values().flatten().map(|(_, size)| size.clone()).collect();
-            self.unstreamed_bits = streaming::forbidden_bits(emitter.out, &sizes);
-        }
-    }
-
-    /// What [`streaming::store`] needs, if this memory's stores may stream.
-    pub fn streams(&self, emitter: &Emitter<'_>, memory: Value) -> Option<&Val> {
-        let global = emitter.function.as_global(memory)?;
-        self.streamed.contains(&global).then_some(&self.unstreamed_bits)
     }
 
     /// The address and size of a buffer, which may be known only at run time.

@@ -10,7 +10,6 @@ mod host;
 mod lanes;
 mod memory;
 mod model;
-mod streaming;
 mod x86;
 
 pub use model::Cpu;
@@ -47,8 +46,7 @@ impl CpuCode {
 /// Writes host code, or a kernel that the CPU's passes have made for `cpu`'s instruction set.
 pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
     let kernel = program.module.kernel.function;
-    let mut machine =
-        CpuMachine { isa: cpu.isa(), kernel, memory: Memory::lay_out(program, cpu.isa()) };
+    let mut machine = CpuMachine { isa: cpu.isa(), kernel, memory: Memory::lay_out(program) };
     let functions = match program.module.host {
         Some(_) => emit::functions(program, &mut host::HostMachine(&mut machine)),
         None => emit::functions(program, &mut machine),
@@ -107,8 +105,21 @@ impl Machine for CpuMachine {
         let result = match inst.op {
             Op::Read(_) | Op::Write(_) | Op::Update(_) => {
                 let base = self.memory.address(emitter, inst.args[0]);
-                let streams = self.memory.streams(emitter, inst.args[0]);
-                return Some(access::emit(emitter, self.isa, inst, base, streams));
+                return Some(access::emit(emitter, self.isa, inst, base));
+            }
+            Op::Prefetch(size) => {
+                let (base, index) =
+                    (self.memory.address(emitter, inst.args[0]), emitter.value(inst.args[1]));
+                let address = emitter.out.offset(&base, Ty::int(8 * size), &index);
+                let [to_read, nearest_cache, data] = [0, 3, 1].map(|word| Ty::I32.constant(word));
+                emitter
+                    .out
+                    .call_void("llvm.prefetch.p0", &[&address, &to_read, &nearest_cache, &data]);
+                return Some(Vec::new());
+            }
+            Op::Locate => {
+                let address = self.memory.address(emitter, inst.args[0]);
+                emitter.out.cast("ptrtoint", &address, Ty::I64)
             }
             Op::Clear => {
                 self.memory.clear(emitter, inst.args[0]);

@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use cranelift_entity::SecondaryMap;
 use raddle_ir::imp::{Block, Exit, Graph, Program};
-use raddle_ir::{Const, FuncId, Function, InstData, Module, Op, Scalar, Type, Value};
+use raddle_ir::{Const, FuncId, Function, InstData, Module, Op, Scalar, Type, Uses, Value};
 
 use writer::{Element, LIKELY, Ty, Val, Writer, commas};
 
@@ -44,6 +44,7 @@ pub(crate) struct Emitter<'a> {
     pub module: &'a Module,
     pub graph: &'a Graph,
     pub block: Block,
+    pub uses: &'a Uses,
     pub function: &'a Function,
     pub out: &'a mut Writer,
     values: SecondaryMap<Value, Option<Val>>,
@@ -63,6 +64,7 @@ pub(crate) fn functions(program: &Program, machine: &mut impl Machine) -> String
         let (function, values) = (&module.functions[graph.function], SecondaryMap::new());
         text += &Emitter {
             module,
+            uses: &Uses::of(function),
             graph,
             block: Block::from_u32(0),
             function,

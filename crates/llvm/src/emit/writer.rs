@@ -309,22 +309,11 @@ impl Writer {
         usual: impl FnOnce(&mut Writer) -> Vec<Val>,
         rare: impl FnOnce(&mut Writer) -> Vec<Val>,
     ) -> Vec<Val> {
-        self.choose(condition, LIKELY, usual, rare)
-    }
-
-    /// As [`Writer::either`], with any hint on the branch or none.
-    pub fn choose(
-        &mut self,
-        condition: &Val,
-        hint: &str,
-        usual: impl FnOnce(&mut Writer) -> Vec<Val>,
-        rare: impl FnOnce(&mut Writer) -> Vec<Val>,
-    ) -> Vec<Val> {
         if condition.is_all_ones() {
             return usual(self);
         }
         let [first, second, join] = [(); 3].map(|()| self.fresh_label());
-        self.line(format_args!("br {condition}, label %{first}, label %{second}{hint}"));
+        self.line(format_args!("br {condition}, label %{first}, label %{second}{LIKELY}"));
         self.start_block(&first);
         let (usual, from_usual) = (usual(self), self.block.clone());
         self.line(format_args!("br label %{join}"));

@@ -15,6 +15,7 @@ mod place;
 mod plan;
 mod profile;
 mod shapes;
+mod streams;
 mod tallies;
 mod vectorise;
 
@@ -24,5 +25,6 @@ pub use explain::{Explanation, Fact, explain};
 pub(crate) use forward::forward_shared;
 pub(crate) use gangs::form_gangs;
 pub(crate) use neighbours::pair_neighbours;
+pub(crate) use streams::stream;
 pub(crate) use tallies::keep_tallies;
 pub(crate) use vectorise::vectorise;

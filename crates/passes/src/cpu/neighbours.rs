@@ -11,6 +11,7 @@ use raddle_ir::{
 use rustc_hash::FxHashMap;
 
 use super::gang::Gang;
+use super::pattern::split_constant;
 use super::shapes::{Analysis, Shape, Shapes};
 use crate::Target;
 
@@ -57,12 +58,7 @@ impl Pairer<'_> {
             return None;
         };
         let (Op::ULt, &[checked, length]) = function.expression(guard)? else { return None };
-        let (base, offset) = match function.expression(index) {
-            Some((Op::Add, &[base, offset])) if function.as_bits(offset).is_some() => {
-                (base, function.scalar(offset).signed(function.as_bits(offset)?))
-            }
-            _ => (index, 0),
-        };
+        let (base, offset) = split_constant(function, index);
         let is_gather =
             self.shapes.of(index) == Shape::Varying && self.shapes.of(length) == Shape::Uniform;
         let is_fixed = !self.module.globals[function.as_global(memory)?].is_writable();

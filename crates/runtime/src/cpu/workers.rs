@@ -8,7 +8,7 @@
 use std::cell::RefCell;
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -118,6 +118,8 @@ impl Launch {
                 (self.entry)(self.uniforms, self.buffers, &self.sizes, scratch, begin, end, y, z)
             }
         }
+        // A kernel's streaming stores are ordered by nothing weaker.
+        fence(Ordering::SeqCst);
     }
 }
 

@@ -1,0 +1,224 @@
+//! Speeds up a kernel that runs through buffers too large for the cache.
+//!
+//! Needs tidy vector code. A vector read that moves steadily forward gets a `prefetch`, since the
+//! processor's own looks too short a way ahead. Whole lines of a buffer that is only written go
+//! past the cache, which saves reading them first.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::SecondaryMap;
+use raddle_ir::{
+    Access, Builder, Effect, Function, GlobalId, Inst, InstData, Isa, Module, Op, Region, Rewrite,
+    Rewriter, Scalar, Space, Type, Value, rewrite,
+};
+use rustc_hash::FxHashSet;
+
+use super::gang::Gang;
+use super::pattern::split_constant;
+use crate::Target;
+
+const LINE_BYTES: i64 = 64;
+
+/// About what a core consumes in the time that memory takes to answer.
+const AHEAD_BYTES: i64 = 2048;
+
+/// Buffers that together are smaller than this may well stay in the cache, for the next launch.
+const LEAST_STREAMED_BYTES: u64 = 48 << 20;
+
+pub(crate) fn stream(module: &mut Module, target: &Target) {
+    let kernel = &module.functions[module.kernel.function];
+    let mut buffers = kernel.globals();
+    buffers.retain(|&id| module.globals[id].space() == Space::Device);
+    let can_bypass =
+        Gang::of(module, target).columns >= 16 && target.isa != Isa::Neon && !target.aliasing;
+    let only_written =
+        if can_bypass { only_written(module, buffers.clone()) } else { BTreeSet::new() };
+    let mut streamer = Streamer {
+        target,
+        buffers,
+        only_written,
+        steps: SecondaryMap::new(),
+        depth: 0,
+        prefetched: FxHashSet::default(),
+        writes: Vec::new(),
+    };
+    module.functions[module.kernel.function] = rewrite(kernel, &mut streamer);
+}
+
+fn only_written(module: &Module, mut buffers: BTreeSet<GlobalId>) -> BTreeSet<GlobalId> {
+    for function in module.callees_first().into_iter().map(|id| &module.functions[id]) {
+        for data in function.walk(function.body()).map(|inst| &function[inst]) {
+            match (data.op, data.args.first().and_then(|&memory| function.as_global(memory))) {
+                // Such writes are weakly ordered, so no other thread may be counting on them.
+                (op, _) if op.effect() == Effect::Synchronises && op != Op::Barrier => {
+                    buffers.clear()
+                }
+                (Op::Read(_), Some(read)) => _ = buffers.remove(&read),
+                _ => {}
+            }
+        }
+    }
+    buffers
+}
+
+/// How much an integer grows on each trip of the innermost loop in which it changes.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    /// That loop's depth, or 0 for none.
+    depth: usize,
+    size: Option<i64>,
+}
+
+struct Streamer<'a> {
+    target: &'a Target,
+    buffers: BTreeSet<GlobalId>,
+    only_written: BTreeSet<GlobalId>,
+    steps: SecondaryMap<Value, Step>,
+    /// How many loops are open.
+    depth: usize,
+    /// The lines, by memory and base, that this region has asked for.
+    prefetched: FxHashSet<(Value, Value, i64)>,
+    /// Writes that are held back so as to share one test.
+    writes: Vec<Inst>,
+}
+
+impl Streamer<'_> {
+    fn step(&self, function: &Function, data: &InstData) -> Step {
+        let depth = data.args.iter().map(|&arg| self.steps[arg].depth).max().unwrap_or(0);
+        let size = |position: usize| {
+            let step = self.steps[data.args[position]];
+            if step.depth < depth { Some(0) } else { step.size }
+        };
+        let constant = || {
+            function.as_bits(data.args[1]).map(|bits| function.scalar(data.args[1]).signed(bits))
+        };
+        let size = || match data.op {
+            Op::Add => size(0)?.checked_add(size(1)?),
+            Op::Sub => size(0)?.checked_sub(size(1)?),
+            Op::Mul => size(0)?.checked_mul(constant()?),
+            Op::Shl => size(0)?.checked_mul(1 << (constant()? & 31)),
+            Op::ZExt | Op::SExt | Op::Narrow => size(0),
+            _ => None,
+        };
+        let is_parameter = |&memory: &Value| *function.ty(memory) == Type::Memory(Space::Uniform);
+        let is_pure =
+            data.op.effect() == Effect::Pure || data.args.first().is_some_and(is_parameter);
+        Step { depth: if is_pure { depth } else { self.depth }, size: size() }
+    }
+
+    fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, read: &InstData) -> Option<()> {
+        let (old, memory, index) = (rewriter.old, read.args[0], read.args[1]);
+        let ty = old.ty(read.results[0]);
+        (ty.lanes().is_some()
+            && old.ty(index).lanes().is_none()
+            && *old.ty(memory) == Type::Memory(Space::Device))
+        .then_some(())?;
+        let size = ty.scalar()?.size() as i64;
+        let step = self.steps[index]
+            .size?
+            .checked_mul(size)
+            .filter(|&step| (1..=2 * AHEAD_BYTES).contains(&step))?;
+        let (base, offset) = split_constant(old, index);
+        self.prefetched
+            .insert((memory, base, offset.wrapping_mul(size).max(0) / LINE_BYTES))
+            .then_some(())?;
+        let (memory, index) = (rewriter.get(memory), rewriter.get(index));
+        let ahead = rewriter.op_with(
+            Op::Add,
+            index,
+            ((AHEAD_BYTES + step - 1) / step * step / size) as u64,
+        );
+        rewriter.effect(Op::Prefetch(size as u32), &[memory, ahead]);
+        Some(())
+    }
+
+    fn may_bypass(&self, function: &Function, data: &InstData) -> bool {
+        let (Op::Write(Access::Plain), &[memory, index, guard, value]) = (data.op, &data.args[..])
+        else {
+            return false;
+        };
+        function.as_global(memory).is_some_and(|buffer| self.only_written.contains(&buffer))
+            && function.ty(index).lanes().is_none()
+            && function.as_bits(guard) == Some(1)
+            && function.ty(value).size() >= u64::from(4 * self.target.isa.lanes())
+    }
+
+    fn is_large(&self, builder: &mut Builder) -> Value {
+        let total = self.buffers.iter().fold(builder.bits(Type::I64, 0), |total, &buffer| {
+            let memory = builder.global(buffer, Space::Device);
+            let size = builder.typed(Op::Size, &[memory], Type::I64);
+            builder.op(Op::Add, &[total, size])
+        });
+        let least = builder.bits(Type::I64, LEAST_STREAMED_BYTES);
+        builder.op(Op::ULe, &[least, total])
+    }
+
+    fn flush(&mut self, rewriter: &mut Rewriter<'_>) {
+        if self.writes.is_empty() {
+            return;
+        }
+        let (old, alignment) = (rewriter.old, u64::from(4 * self.target.isa.lanes()));
+        let writes: Vec<_> = self.writes.drain(..).map(|write| &old[write].args).collect();
+        let (mut address_bits, mut tested) = (rewriter.bits(Type::I64, 0), FxHashSet::default());
+        for args in &writes {
+            let ((base, offset), size) = (split_constant(old, args[1]), old.scalar(args[3]).size());
+            if tested.insert((args[0], base, size, (offset as u64).wrapping_mul(size) % alignment))
+            {
+                let (memory, index) = (rewriter.get(args[0]), rewriter.get(args[1]));
+                let (start, index) =
+                    (rewriter.op(Op::Locate, &[memory]), rewriter.resize(index, Scalar::I64));
+                let offset = rewriter.op_with(Op::Shl, index, size.ilog2().into());
+                let address = rewriter.op(Op::Add, &[start, offset]);
+                address_bits = rewriter.op(Op::Or, &[address_bits, address]);
+            }
+        }
+        let skew = rewriter.op_with(Op::And, address_bits, alignment - 1);
+        let conditions = [self.is_large(rewriter), rewriter.op_with(Op::Eq, skew, 0)];
+        let bypasses = rewriter.op(Op::And, &conditions);
+        let writes: Vec<_> = writes.into_iter().map(|args| rewriter.get_all(args)).collect();
+        let write = |access| {
+            let writes = &writes;
+            move |builder: &mut Builder| {
+                writes.iter().for_each(|args| builder.effect(Op::Write(access), args));
+                Default::default()
+            }
+        };
+        rewriter.if_else(bypasses, write(Access::Streaming), write(Access::Plain));
+    }
+}
+
+impl Rewrite for Streamer<'_> {
+    fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
+        let (old, data) = (rewriter.old, &rewriter.old[inst]);
+        if self.may_bypass(old, data) {
+            return self.writes.push(inst);
+        }
+        if data.op.effect() != Effect::Pure {
+            self.flush(rewriter);
+        }
+        if data.op == Op::Read(Access::Plain) {
+            self.prefetch(rewriter, data);
+        }
+        let outer = self.depth;
+        if let Op::Loop(_) = data.op {
+            let (body, exit) = (data.regions[0], old.exit(data.regions[0]));
+            self.depth += 1;
+            for (position, &param) in old.params(body).iter().enumerate() {
+                let next = exit.args.get(position).filter(|_| matches!(exit.op, Op::Continue(_)));
+                let next =
+                    next.map(|&next| split_constant(old, next)).filter(|(base, _)| *base == param);
+                self.steps[param] = Step { depth: self.depth, size: next.map(|(_, size)| size) };
+            }
+        }
+        rewriter.copy(self, inst);
+        self.depth = outer;
+        let step = self.step(old, data);
+        data.results.iter().for_each(|&result| self.steps[result] = step);
+    }
+
+    fn region(&mut self, rewriter: &mut Rewriter<'_>, region: Region) {
+        let outer = std::mem::take(&mut self.prefetched);
+        rewriter.walk(self, region);
+        self.prefetched = outer;
+    }
+}
