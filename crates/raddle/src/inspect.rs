@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use raddle_ir::DeviceKind;
 use raddle_ir::interface::{Binding, DataShape, DataType, Parameter, UniformKind};
-use raddle_llvm::{Cpu, Llvm};
+use raddle_llvm::{Cpu, CudaOptions, Llvm};
 use raddle_passes::Target;
 use raddle_wgsl::{Adapter, Packing};
 use serde::Serialize;
@@ -118,7 +118,13 @@ impl Module {
             let after = if let Form::Ir { after } = form { after } else { None };
             let (module, signature) = self.lowered_until(entry, &target, after)?;
             let llvm_text = |module| match (&raddle_passes::flatten(module), device) {
-                (program, DeviceKind::Cuda) => raddle_llvm::emit_cuda(program, false).text,
+                (program, DeviceKind::Cuda) => {
+                    raddle_llvm::emit_cuda(
+                        program,
+                        CudaOptions { aliasing: false, fast_math: target.fast_math },
+                    )
+                    .text
+                }
                 (program, _) => raddle_llvm::emit_cpu(program, &cpu).text,
             };
             let shader = |module| {

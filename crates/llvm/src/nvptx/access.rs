@@ -25,14 +25,15 @@ struct Place<'a> {
 
 pub(super) fn emit(emitter: &mut Emitter<'_>, memory: &Memory, inst: &InstData) -> Vec<Val> {
     let base = memory.base(emitter, inst.args[0]);
-    let (index, guard) = (emitter.value(inst.args[1]), emitter.value(inst.args[2]));
+    let (index, past) = split_index(emitter.function, inst.args[1]);
+    let (index, guard) = (emitter.value(index), emitter.value(inst.args[2]));
     let values = emitter.values(&inst.args[3..]);
     let element = inst.results.first().map_or_else(|| values[0].ty, |&it| emitter.type_of(it));
     let bytes = u64::from(element.bytes());
     let align =
         base.align.min(bytes << factors_of_two(emitter.function, inst.args[1], SEARCH_DEPTH));
     let out = &mut *emitter.out;
-    let index = out.cast("zext", &index, Ty::I64);
+    let index = out.cast("sext", &index, Ty::I64);
     let start = out.offset(&base.address, element, &index);
     let is_visible = [GLOBAL, SHARED].contains(&start.ty);
     let (access, total) = match inst.op {
@@ -47,7 +48,7 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, memory: &Memory, inst: &InstData) 
             done + count <= total && done % count == 0 && count as u64 * bytes <= align
         };
         let count = [4, 2].into_iter().find(fits).filter(|_| access == Access::Plain).unwrap_or(1);
-        let address = out.offset(&start, element, &Ty::I32.constant(done as u64));
+        let address = out.offset(&start, element, &Ty::I64.constant((past + done as i64) as u64));
         let place =
             Place { base: &base, address, guard: &guard, element, count: count as u32, access };
         match inst.op {
@@ -58,6 +59,18 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, memory: &Memory, inst: &InstData) 
         done += count;
     }
     results
+}
+
+/// An index as a value and a small constant, which an address takes for nothing. An `i32` index
+/// that is in bounds lies far enough below 2^31 for that value, taken as signed, not to have wrapped.
+fn split_index(function: &Function, index: Value) -> (Value, i64) {
+    if let Some((Op::Add, &[value, constant])) = function.expression(index)
+        && let Some(bits) = function.as_bits(constant)
+        && let Ok(small) = i16::try_from(function.scalar(index).signed(bits))
+    {
+        return (value, small.into());
+    }
+    (index, 0)
 }
 
 /// How many of an integer's lowest bits are sure to be zero, as far as alignment can matter.

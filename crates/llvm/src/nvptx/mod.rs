@@ -39,14 +39,23 @@ pub struct CudaCode {
     pub shared_bytes: u64,
 }
 
-/// Writes a program that has been through the passes for CUDA. `aliasing` says whether the buffers
-/// that it is launched with may overlap.
-pub fn emit_cuda(program: &Program, aliasing: bool) -> CudaCode {
+/// What the code may take for granted.
+#[derive(Clone, Copy)]
+pub struct CudaOptions {
+    /// Whether buffers may overlap.
+    pub aliasing: bool,
+    /// Whether division and square roots may be approximate.
+    pub fast_math: bool,
+}
+
+/// Writes a program that has been through the passes for CUDA.
+pub fn emit_cuda(program: &Program, CudaOptions { aliasing, fast_math }: CudaOptions) -> CudaCode {
     let module = &program.module;
     let mut machine = Nvptx {
         kernel: module.kernel.function,
         threads: module.kernel.group_size.iter().product(),
         memory: Memory::lay_out(program, aliasing),
+        fast_math,
     };
     let functions = emit::functions(program, &mut machine);
     let (Nvptx { memory, threads, .. }, triple) = (machine, SETTINGS.triple);
@@ -69,6 +78,7 @@ struct Nvptx {
     kernel: FuncId,
     threads: u32,
     memory: Memory,
+    fast_math: bool,
 }
 
 impl Machine for Nvptx {
@@ -159,6 +169,13 @@ impl Nvptx {
                 let sign = if inst.op == Op::FToS { 's' } else { 'u' };
                 let code = format!("cvt.rzi.{sign}32.f32 $0, $1;");
                 assembly(emitter.out, &code, &[to], &args, Effects::None).remove(0)
+            }
+            Op::FDiv | Op::Sqrt if self.fast_math && from == Some(Scalar::F32) => {
+                let code = match inst.op {
+                    Op::FDiv => "div.full.f32 $0, $1, $2;",
+                    _ => "sqrt.approx.f32 $0, $1;",
+                };
+                assembly(emitter.out, code, &[to], &args, Effects::None).remove(0)
             }
             Op::FMin | Op::FMax => {
                 // PTX differs from us only in putting -0 below +0, where we take the second.

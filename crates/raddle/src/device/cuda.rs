@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use raddle_ir::{DeviceKind, Module, Sources};
-use raddle_llvm::{KERNEL_SYMBOL, Llvm};
+use raddle_llvm::{CudaOptions, KERNEL_SYMBOL, Llvm};
 use raddle_passes::Target;
 use raddle_runtime::gpu::cuda::{Cuda, Kernel, Signature};
 use serde::{Deserialize, Serialize};
@@ -73,7 +73,8 @@ impl Backend for Nvidia {
         _: &Sources,
     ) -> Result<Box<dyn Executable>, Error> {
         let threads = module.kernel.group_size.iter().product();
-        let code = raddle_llvm::emit_cuda(&raddle_passes::flatten(module), target.aliasing);
+        let options = CudaOptions { aliasing: target.aliasing, fast_math: target.fast_math };
+        let code = raddle_llvm::emit_cuda(&raddle_passes::flatten(module), options);
         self.load(Compiled {
             ptx: Llvm::load()?.ptx(&code.text)?,
             threads,
