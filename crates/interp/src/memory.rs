@@ -45,6 +45,7 @@ impl<'a> Bytes<'a> {
         Bytes { bytes, taints: &[] }
     }
 
+    #[inline]
     pub fn part(self, start: usize, size: usize) -> Option<Bytes<'a>> {
         let range = start..start.checked_add(size)?;
         let taints = self.taints.get(range.clone()).unwrap_or_default();
@@ -56,13 +57,15 @@ impl<'a> Bytes<'a> {
     }
 
     /// These bytes as one scalar.
+    #[inline]
     pub fn load(self) -> u64 {
         match self.bytes {
-            [a, b, c, d] => u32::from_le_bytes([a, b, c, d].map(Cell::get)).into(),
+            [a, b, c, d] => u32::from_le_bytes([a.get(), b.get(), c.get(), d.get()]).into(),
             bytes => bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(byte.get())),
         }
     }
 
+    #[inline]
     pub fn taint(self) -> Taint {
         if self.taints.iter().all(|byte| byte.get() == 0) {
             return Taint::NONE;
@@ -73,8 +76,16 @@ impl<'a> Bytes<'a> {
         })
     }
 
+    #[inline]
     pub fn store(self, value: u64, taint: Taint) {
-        self.bytes.iter().zip(value.to_le_bytes()).for_each(|(cell, byte)| cell.set(byte));
+        let set = |cells: &[Cell<u8>]| {
+            cells.iter().zip(value.to_le_bytes()).for_each(|(cell, byte)| cell.set(byte));
+        };
+        // The common length is spelt out, so that it compiles to one store.
+        match self.bytes {
+            word @ [_, _, _, _] => set(word),
+            bytes => set(bytes),
+        }
         for (cell, bits) in self.taints.iter().zip(taint.bits.to_le_bytes()) {
             cell.set(if bits == 0 { 0 } else { taint.origin << 8 | u32::from(bits) });
         }
@@ -165,6 +176,7 @@ impl<'a> Memories<'a> {
     }
 
     /// Some memory as a lane sees it, given its wave's private scratch.
+    #[inline]
     pub fn bytes<'s>(&'s self, handle: u64, private: &'s Scratch, lane: usize) -> Bytes<'s> {
         let memory = self.get(handle);
         match &memory.home {

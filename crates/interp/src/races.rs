@@ -207,6 +207,7 @@ impl Races {
         self.histories.push(history);
     }
 
+    #[inline]
     fn find(&mut self, handle: u64, bytes: Range<usize>) -> Option<(&mut History, Range<usize>)> {
         let (history, offset) = (*self.watched.get(handle as usize)?)?;
         let history = &mut self.histories[history];

@@ -36,10 +36,12 @@ impl Registers {
         reg.index() * self.width + lane
     }
 
+    #[inline]
     pub fn get(&self, reg: Reg, lane: usize) -> u64 {
         self.values[self.at(reg, lane)]
     }
 
+    #[inline]
     pub fn set(&mut self, reg: Reg, lane: usize, value: u64) {
         let at = self.at(reg, lane);
         self.values[at] = value;
@@ -61,6 +63,7 @@ impl Registers {
         self.tainted[reg.index()]
     }
 
+    #[inline]
     pub fn taint(&self, reg: Reg, lane: usize) -> Taint {
         let (bits, origin) = self.taints[self.at(reg, lane)];
         if mask::has(self.tainted(reg), lane) { Taint { bits, origin } } else { Taint::NONE }
@@ -78,8 +81,8 @@ impl Registers {
     pub fn compute(&mut self, compute: &Compute, active: Mask) {
         let (lanes, width) = (mask::extent(active), self.width);
         let (below, result) = self.values.split_at_mut(compute.result.index() * width);
-        let args = compute.args.map(|arg| &below[arg.index() * width..][lanes.clone()]);
-        (compute.lanewise)(&mut result[lanes], args);
+        let arg = |position: usize| &below[compute.args[position].index() * width..][lanes.clone()];
+        (compute.lanewise)(&mut result[lanes.clone()], [arg(0), arg(1), arg(2)]);
         self.tainted[compute.result.index()] = 0;
     }
 

@@ -1,21 +1,28 @@
 // Each thread works out by a plain loop what each operation must give, and counts itself if it does.
 // run: --groups 1 --zeros agree=5 -D SIZE=32 -D T=int --set everyone=true
+// devices: check cpu cuda
 // expect agree = [140, 140, 140, 140, 140]
 // run: --groups 1 --zeros agree=5 -D SIZE=32 -D T=float --set everyone=false
+// devices: check cpu cuda
 // expect agree = [105, 105, 105, 105, 105]
 // run: --groups 1 --zeros agree=5 -D SIZE=4 -D T=int64_t --set everyone=false
+// devices: check cpu
 // expect agree = [105, 105, 105, 105, 105]
 // run: --groups 1 --zeros agree=5 -D SIZE=8 -D T=double --set everyone=true
+// devices: check cpu
 // expect agree = [140, 140, 140, 140, 140]
 // run: --groups 1 --zeros agree=5 -D SIZE=16 -D T=int16_t --set everyone=false
+// devices: check cpu
 // expect agree = [105, 105, 105, 105, 105]
 // run: --groups 1 --zeros agree=5 -D SIZE=64 -D T=uint --set everyone=false
+// devices: check
 // expect agree = [105, 105, 105, 105, 105]
 // run: --groups 1 --zeros agree=5 -D SIZE=128 -D T=int --set everyone=true
+// devices: check
 // expect agree = [140, 140, 140, 140, 140]
 // run: --groups 1 --zeros agree=5 -D SIZE=128 -D T=int --set everyone=false
+// devices: check
 // expect agree = [105, 105, 105, 105, 105]
-// devices: check cpu
 RWStructuredBuffer<uint> agree;
 uniform bool everyone;
 
