@@ -77,6 +77,11 @@ impl Plan {
                     .iter()
                     .for_each(|&inner| self.find_assignments(function, inner, around));
                 around.pop();
+            } else if data.op.is_array_loop() {
+                // Its threads assign only to their own variables.
+                for &inner in &data.regions {
+                    self.find_assignments(function, inner, &mut Vec::new());
+                }
             } else if matches!(data.op, Op::Store(_))
                 && self.is_promoted(data.args[0])
                 && let Some(place) = self.locals.place(data.args[0])
