@@ -10,16 +10,16 @@ use raddle_ir::{
 };
 
 use crate::Target;
-use crate::context::each_function;
+use crate::context::{Context, each_function};
 use crate::lower::MAX_RUN;
 
 /// How many runs may be growing at once.
 const MAX_OPEN: usize = 8;
 
 pub(crate) fn coalesce(module: &mut Module, target: &Target) {
-    each_function(module, target, |function, _| {
+    each_function(module, target, |function, context| {
         let mut runs = Runs::default();
-        runs.find(function, function.body());
+        runs.find(function, function.body(), context);
         (!runs.joined.is_empty()).then(|| rewrite(function, &mut runs))
     });
 }
@@ -95,11 +95,12 @@ struct Runs {
 }
 
 impl Runs {
-    fn find(&mut self, function: &Function, region: Region) {
+    fn find(&mut self, function: &Function, region: Region, context: &Context<'_>) {
+        let is_fixed = |memory| function.as_global(memory).is_some_and(|id| context.is_fixed(id));
         let mut open: Vec<Run> = Vec::new();
         for &inst in function.insts(region) {
             let data = &function[inst];
-            data.regions.iter().for_each(|&inner| self.find(function, inner));
+            data.regions.iter().for_each(|&inner| self.find(function, inner, context));
             if data.op.effect() == Effect::Pure {
                 continue;
             }
@@ -111,10 +112,14 @@ impl Runs {
                 (new.start, new.end) = (new.start.min(old.start), new.end.max(old.end));
                 new.members.splice(..0, old.members);
             }
-            // Only a read can move past a read, since any other two accesses may overlap.
+            // Any two accesses may overlap, which is harmless if nothing writes there meanwhile.
             let reads = data.op == Op::Read(Access::Plain);
             let is_full = open.len() == MAX_OPEN;
-            let ended = open.extract_if(.., |old| is_full || !(reads && old.reads()));
+            let can_pass = |old: &Run| match reads {
+                true => old.reads() || is_fixed(data.args[0]),
+                false => data.op == Op::Write(Access::Plain) && is_fixed(old.place.memory),
+            };
+            let ended = open.extract_if(.., |old| is_full || !can_pass(old));
             ended.for_each(|old| self.finish(old));
             open.extend(run);
         }

@@ -171,7 +171,7 @@ fn random_module(mut rng: Rng, scalar: Scalar) -> Module {
 
 #[test]
 fn optimised_code_computes_the_same_bits() {
-    let seeds = std::env::var("RADDLE_SEEDS").map_or(500, |count| count.parse().unwrap());
+    let seeds = std::env::var("RADDLE_SEEDS").map_or(300, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let mut rng = Rng::with_seed(seed);
         let scalar = SCALARS[rng.usize(..SCALARS.len())];

@@ -31,10 +31,10 @@ pub(crate) fn large_values(module: &mut Module, target: &Target) -> Result<(), D
     let (context, functions) = Context::of(module, target);
     let has_large = |function: &Function| function.values().any(|v| is_large(function.ty(v)));
     let ids = context.reached.iter().copied().filter(|&id| has_large(&functions[id]));
-    let plans: Vec<_> = ids.map(|id| (id, loads_to_copy(&functions[id], &context))).collect();
-    for (id, copied) in plans {
+    let plans: Vec<_> = ids.map(|id| (id, Plan::of(&functions[id], &context))).collect();
+    for (id, plan) in plans {
         let (homes, too_intricate) = Default::default();
-        let mut client = Large { globals: context.globals, copied, homes, too_intricate };
+        let mut client = Large { globals: context.globals, plan, homes, too_intricate };
         functions[id] = lower_types(&functions[id], &mut client);
         if let Some(span) = client.too_intricate {
             return Err(Diagnostic::error(span, "this value has too many fields to be copied"));
@@ -43,9 +43,28 @@ pub(crate) fn large_values(module: &mut Module, target: &Target) -> Result<(), D
     Ok(())
 }
 
+struct Plan {
+    copied: EntitySet<Inst>,
+    /// The stores of zero to locals that are still new, and so zero but on `check`.
+    needless: EntitySet<Inst>,
+}
+
+impl Plan {
+    fn of(function: &Function, context: &Context<'_>) -> Plan {
+        let (writes, mut needless) = (Writes::of(function, context), EntitySet::new());
+        for local in writes.locals.all.iter().filter(|_| !context.target.checks()) {
+            needless.extend(local.users.first().copied().filter(|&first| {
+                matches!(function[first].op, Op::Store(_))
+                    && function.as_const(function[first].args[1]) == Some(&Const::Zero)
+                    && writes.order.reach(local.declaration, first) == writes.order.start(first)
+            }));
+        }
+        Plan { copied: loads_to_copy(function, &writes), needless }
+    }
+}
+
 /// The loads of large values whose memory may change while the value, or a part of it, is needed.
-fn loads_to_copy(function: &Function, context: &Context<'_>) -> EntitySet<Inst> {
-    let writes = Writes::of(function, context);
+fn loads_to_copy(function: &Function, writes: &Writes<'_>) -> EntitySet<Inst> {
     let (order, mut copied) = (&writes.order, EntitySet::new());
     let mut needed_until = SecondaryMap::<Value, u32>::new();
     for inst in function.walk(function.body()).collect::<Vec<_>>().into_iter().rev() {
@@ -71,7 +90,7 @@ fn loads_to_copy(function: &Function, context: &Context<'_>) -> EntitySet<Inst> 
 
 struct Large<'a> {
     globals: &'a mut Globals,
-    copied: EntitySet<Inst>,
+    plan: Plan,
     /// For each label, the memory of its large results, and of its large carried values.
     homes: SecondaryMap<Label, [Vec<Value>; 2]>,
     too_intricate: Option<Span>,
@@ -96,7 +115,7 @@ impl Lowering for Large<'_> {
         }
         let args = r.get_all(&data.args);
         let result = match (data.op, data.op.label()) {
-            (Op::Load(access), _) if self.copied.contains(inst) => {
+            (Op::Load(access), _) if self.plan.copied.contains(inst) => {
                 self.duplicate(r, args[0], &|b, from| b.op(Op::Load(access), &[from]))
             }
             (Op::Load(_), _) => args[0],
@@ -104,6 +123,7 @@ impl Lowering for Large<'_> {
                 let own = b.load(from);
                 b.op(Op::Shuffle, &[own, args[1]])
             }),
+            _ if self.plan.needless.contains(inst) => return Handled::Yes,
             (Op::Store(access), _) => {
                 self.each_piece(r, args[0], args[1], &|b, to, from| {
                     let piece = b.load(from);

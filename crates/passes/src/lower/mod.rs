@@ -3,6 +3,7 @@
 pub(crate) mod access;
 mod aggregates;
 mod halves;
+mod indexed;
 mod large;
 mod messages;
 mod places;

@@ -15,6 +15,7 @@ use raddle_ir::{
 };
 
 use super::access;
+use super::indexed::indexed;
 use super::types::{Handled, Lowering, gives, lower_types};
 use crate::Target;
 use crate::context::Globals;
@@ -213,6 +214,12 @@ impl Places<'_> {
 
     fn forged(&self, b: &mut Builder, bits: Value, pointee: &Type) -> Place {
         let index = self.target.index();
+        if !self.target.checks()
+            && index == Scalar::I32
+            && let Some(place) = indexed(b, bits, pointee)
+        {
+            return place;
+        }
         let id = b.op_with(Op::LShr, bits, POINTER_OFFSET_BITS.into());
         let (id, offset) = (b.resize(id, Scalar::I32), b.op_with(Op::And, bits, OFFSET_MASK));
         let memory = b.typed(Op::MemoryOf, &[id], GENERIC);

@@ -72,6 +72,7 @@ fn shift(t: &mut Terms<'_>, op: Op, a: Value, b: Value) -> Option<Value> {
         (Shl, With(Mul, x, c), K(d)) => t.with(Mul, x, c << d),
         (_, With(inner, x, c), K(d)) if inner == op && c < width - d => t.with(op, x, c + d),
         (LShr, With(Shl, x, c), K(d)) if c == d => t.with(And, x, ones >> d),
+        (LShr, With(And, x, c), K(d)) if c >> d == ones >> d => t.op(LShr, &[x, b]),
         (Shl, With(LShr | AShr, x, c), K(d)) if c == d => t.with(And, x, ones << d),
         (LShr, With(Shl, x, c), K(d)) if d < c && c < width && t.range(x).ones() <= ones >> c => {
             t.with(Shl, x, c - d)
