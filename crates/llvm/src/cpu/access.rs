@@ -2,9 +2,8 @@
 
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
 
-use super::memory::{MAX_RUN_BYTES, zeros};
 use super::{gather, lanes};
-use crate::emit::writer::{LIKELY, Ty, Val, Writer};
+use crate::emit::writer::{Ty, Val, Writer};
 use crate::emit::{Emitter, atomics};
 
 /// The operands that say where an access goes.
@@ -46,15 +45,10 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
                 write_run(out, address, values, atomics::store)
             })
         }
-        (Op::Read(_), None, _) => {
-            let address = place.address_or(out, ty, &zeros());
-            read_run(out, ty, &address, run, Writer::load)
-        }
-        (_, None, _) => {
-            let sink = out.alloca("sink", MAX_RUN_BYTES);
-            let address = place.address_or(out, ty, &sink);
-            write_run(out, &address, &values, Writer::store)
-        }
+        (Op::Read(_), None, _) => place.each(out, ty, &[], &results, |out, address, _| {
+            read_run(out, ty, address, run, Writer::load)
+        }),
+        (_, None, _) => place.write_each(out, &values),
         (Op::Read(_), _, None) => vec![place.read_consecutive(out, isa, ty)],
         (Op::Write(Access::Streaming), ..) => {
             // Without `volatile`, LLVM would merge it with the ordinary store in the other branch.
@@ -104,16 +98,6 @@ fn masks(isa: Isa, ty: Ty) -> bool {
 }
 
 impl Place {
-    fn address_or(&self, out: &mut Writer, ty: Ty, elsewhere: &Val) -> Val {
-        // Where it is used, the index is not negative, and extending with zeros is free.
-        let index = out.cast("zext", &self.index, Ty::I64);
-        let address = out.offset(&self.base, ty, &index);
-        if self.guard.is_all_ones() {
-            return address;
-        }
-        out.assign(Ty::PTR, format_args!("select {}, {address}, {elsewhere}{LIKELY}", self.guard))
-    }
-
     /// Runs scalar code for each lane whose guard is true, in order, on its address and operands.
     /// The results are zero for the others.
     fn each(
@@ -125,7 +109,9 @@ impl Place {
         scalar: impl Fn(&mut Writer, &Val, &[Val]) -> Vec<Val>,
     ) -> Vec<Val> {
         if self.guard.ty.lanes.is_none() {
-            let address = out.offset(&self.base, element, &self.index);
+            // Where it is used, the index is not negative, and extending with zeros is free.
+            let index = out.cast("zext", &self.index, Ty::I64);
+            let address = out.offset(&self.base, element, &index);
             let zeros = |_: &mut Writer| results.iter().map(|ty| ty.constant(0)).collect();
             return out.either(&self.guard, |out| scalar(out, &address, operands), zeros);
         }

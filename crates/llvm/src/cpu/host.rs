@@ -7,7 +7,6 @@ use raddle_ir::host::Service;
 use raddle_ir::{FuncId, InstData, Op, Space, Type, Value};
 
 use super::CpuMachine;
-use super::memory::MAX_RUN_BYTES;
 use crate::emit::writer::{LIKELY, Ty, Val, Writer};
 use crate::emit::{Emitter, Machine};
 
@@ -122,7 +121,7 @@ fn access(emitter: &mut Emitter<'_>, inst: &InstData) -> Vec<Val> {
     let (args, guard) = (emitter.values(&inst.args), emitter.condition(inst.args[2]));
     let scalars = if inst.results.is_empty() { &inst.args[3..] } else { &inst.results[..] };
     let (ty, out) = (emitter.type_of(scalars[0]), &mut *emitter.out);
-    let staging = out.alloca("staging", MAX_RUN_BYTES);
+    let staging = out.alloca("staging", ty.bytes() * scalars.len() as u32);
     let places: Vec<_> = (0..scalars.len()).map(|index| at(out, &staging, ty, index)).collect();
     for (index, place) in places.iter().enumerate() {
         out.store(args.get(3 + index).unwrap_or(&ty.constant(0)), place);

@@ -10,10 +10,7 @@ use crate::emit::writer::{Ty, Val, Writer};
 
 const LINE: u64 = 64;
 
-/// The longest run of scalars that one access may have.
-pub(super) const MAX_RUN_BYTES: u32 = 256;
-
-/// What a read whose guard is false is pointed at. It also serves as the table entry of no memory.
+/// A line of zeros, which a gather with no lane on is pointed at. It also serves as the table entry of no memory.
 pub(super) fn zeros() -> Val {
     Val::new(Ty::PTR, "@zeros")
 }
@@ -59,7 +56,7 @@ impl Memory {
     }
 
     pub fn constants(&self, module: &Module) -> String {
-        let zeros = format!("[{MAX_RUN_BYTES} x i8] zeroinitializer, align {LINE}");
+        let zeros = format!("[{LINE} x i8] zeroinitializer, align {LINE}");
         format!("@zeros = private constant {zeros}\n{}", self.layout.constants(module, 0))
     }
 

@@ -112,7 +112,7 @@ fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
     // Masks have few registers, though, and a wider gang waits longer for its last lane.
     let most = match (profile.has_loop, profile.has_divergent_loop) {
         (true, false) if profile.size < 40 => 8,
-        (false, _) => 2,
+        (false, _) if profile.size < 60 => 2,
         (true, true) if profile.size > 200 => 2,
         _ => 4,
     };

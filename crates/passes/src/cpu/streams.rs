@@ -35,6 +35,7 @@ pub(crate) fn stream(module: &mut Module, target: &Target) {
         if can_bypass { only_written(module, buffers.clone()) } else { BTreeSet::new() };
     let mut streamer = Streamer {
         target,
+        is_scalar: Gang::of(module, target).lanes() == 1,
         buffers,
         only_written,
         steps: SecondaryMap::new(),
@@ -71,6 +72,8 @@ struct Step {
 
 struct Streamer<'a> {
     target: &'a Target,
+    /// Whether threads run one at a time.
+    is_scalar: bool,
     buffers: BTreeSet<GlobalId>,
     only_written: BTreeSet<GlobalId>,
     steps: SecondaryMap<Value, Step>,
@@ -109,7 +112,7 @@ impl Streamer<'_> {
     fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, read: &InstData) -> Option<()> {
         let (old, memory, index) = (rewriter.old, read.args[0], read.args[1]);
         let ty = old.ty(read.results[0]);
-        (ty.lanes().is_some()
+        ((ty.lanes().is_some() || self.is_scalar)
             && old.ty(index).lanes().is_none()
             && *old.ty(memory) == Type::Memory(Space::Device))
         .then_some(())?;

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use crate::analysis::{Locals, is_control, taken, takes_time};
 
-/// The most operations that a loop may become.
-const BUDGET: u32 = 192;
+/// The most operations that a loop may become: enough for a 5 x 5 filter.
+const BUDGET: u32 = 448;
 /// The same, if that makes constants of indices into a local array, which may then be promoted.
 const ARRAY_BUDGET: u32 = 2048;
 /// The same, if the source asks for it.

@@ -9,6 +9,7 @@ use raddle_ir::{
 
 use super::Vectoriser;
 use super::values::{any, zip};
+use crate::cpu::shapes::Shape;
 
 /// How many instructions make it worth testing whether any lane needs them.
 const WORTH_A_TEST: usize = 12;
@@ -188,7 +189,8 @@ impl Vectoriser<'_, '_> {
 
     fn arms(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
         let (old, entered) = (rewriter.old, self.mask.clone());
-        let selector = self.vectors(rewriter, data.args[0]);
+        let selector = self.exit_early(rewriter, data);
+        let selector = self.vectors(rewriter, selector);
         let mut masks = Vec::new();
         let mut rest = entered.clone();
         for case in 1..data.regions.len() {
@@ -210,7 +212,10 @@ impl Vectoriser<'_, '_> {
         // goes last, so that lanes which return from another have done so before it opens.
         let mut arms: Vec<(Region, Values)> = data.regions.iter().copied().zip(masks).collect();
         let waits = |region| old.walk(region).any(|inst| old[inst].op == Op::Barrier);
-        arms.sort_by_cached_key(|&(region, _)| (old.insts(region).len() > 1, waits(region)));
+        let stays = |region| old.exit(region).op.label() == data.op.label();
+        arms.sort_by_cached_key(|&(region, _)| {
+            (old.insts(region).len() > 1, waits(region), stays(region))
+        });
         for (position, (region, mask)) in arms.into_iter().enumerate() {
             (self.mask, self.may_be_idle) = (mask, true);
             match (old.insts(region).len(), old.exit(region)) {
@@ -222,6 +227,33 @@ impl Vectoriser<'_, '_> {
                 _ => self.masked(rewriter, region),
             }
         }
+    }
+
+    /// If a uniform part of an `if`'s condition can send every lane out, as in `i < n && alive`,
+    /// makes a real branch of that. Gives the rest of the condition.
+    fn exit_early(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) -> Value {
+        let (old, condition) = (rewriter.old, data.args[0]);
+        let (Op::If(label), Some((op @ (Op::And | Op::Or), &[a, b]))) =
+            (data.op, old.expression(condition))
+        else {
+            return condition;
+        };
+        let [uniform, rest] = if self.shapes.of(a) == Shape::Uniform { [a, b] } else { [b, a] };
+        let arm = data.regions[usize::from(op == Op::And)];
+        let exit = old.exit(arm);
+        let leaves =
+            matches!(exit.op, Op::Break(target) if target != label) && old.insts(arm).len() == 1;
+        if !leaves || self.shapes.of(uniform) != Shape::Uniform || self.when_idle.is_none() {
+            return condition;
+        }
+        let (test, branch) = (rewriter.get(uniform), rewriter.label());
+        let stay = rewriter.region(|builder| builder.effect(Op::Break(branch), &[]));
+        rewriter.open(&[]);
+        self.control(rewriter, exit);
+        let leave = rewriter.close();
+        let arms = if op == Op::And { [stay, leave] } else { [leave, stay] };
+        rewriter.enclose(Op::If(branch), &[test], &arms, &[]);
+        rest
     }
 
     /// Brings the running lanes to a divergent label, and stores values for the lanes of `storing`.
