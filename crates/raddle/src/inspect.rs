@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use raddle_ir::DeviceKind;
+use raddle_ir::{DeviceKind, Sources};
 use raddle_ir::interface::{Binding, DataShape, DataType, Parameter, UniformKind};
 use raddle_llvm::{Cpu, CudaOptions, Llvm};
 use raddle_passes::Target;
@@ -117,32 +117,13 @@ impl Module {
         on_large_stack(|| {
             let after = if let Form::Ir { after } = form { after } else { None };
             let (module, signature) = self.lowered_until(entry, &target, after)?;
-            let llvm_text = |module| match (&raddle_passes::flatten(module), device) {
-                (program, DeviceKind::Cuda) => {
-                    raddle_llvm::emit_cuda(
-                        program,
-                        CudaOptions { aliasing: false, fast_math: target.fast_math },
-                    )
-                    .text
-                }
-                (program, _) => raddle_llvm::emit_cpu(program, &cpu).text,
-            };
-            let shader = |module| {
-                let shader = raddle_wgsl::emit(module, &Adapter::ANY, Packing::Separate);
-                shader.map_err(|error| Error::at(error, &signature.sources))
-            };
             let text = match form {
                 Form::Ir { .. } => module.to_string(),
                 Form::Cfg => raddle_passes::flatten(module).graphviz(),
-                Form::Llvm => llvm_text(module),
-                Form::Assembly if device == DeviceKind::Cpu => {
-                    Llvm::load()?.assembly(&llvm_text(module), &cpu)?
-                }
-                Form::Assembly | Form::Ptx => Llvm::load()?.ptx(&llvm_text(module))?,
-                Form::Wgsl => shader(&module)?.text,
-                Form::SpirV => {
-                    let words = raddle_wgsl::to_spirv(&shader(&module)?)?;
-                    return Ok(words.into_iter().flat_map(u32::to_le_bytes).collect());
+                _ if target.is_gpu() => return gpu_code(module, &target, form, &signature.sources),
+                _ => {
+                    let text = raddle_llvm::emit_cpu(&raddle_passes::flatten(module), &cpu).text;
+                    if form == Form::Llvm { text } else { Llvm::load()?.assembly(&text, &cpu)? }
                 }
             };
             Ok(text.into_bytes())
@@ -230,6 +211,35 @@ impl Module {
             Ok(Explanation { summary: explanation.summary, lines })
         })
     }
+}
+
+/// The code of a kernel, or of each that host code launches, one after another.
+fn gpu_code(
+    module: raddle_ir::Module,
+    target: &Target,
+    form: Form,
+    sources: &Sources,
+) -> Result<Vec<u8>, Error> {
+    let kernels = if module.host.is_some() { module.launched().to_vec() } else { vec![module] };
+    if form == Form::SpirV && kernels.len() != 1 {
+        let count = kernels.len();
+        let problem = format!("SPIR-V holds one kernel, and this has {count}; `--to wgsl` shows all");
+        return Err(Error::Input(problem));
+    }
+    let code = |kernel| {
+        if target.device == DeviceKind::Cuda {
+            let options = CudaOptions { aliasing: false, fast_math: target.fast_math };
+            let text = raddle_llvm::emit_cuda(&raddle_passes::flatten(kernel), options).text;
+            return Ok(if form == Form::Llvm { text } else { Llvm::load()?.ptx(&text)? }.into());
+        }
+        let shader = raddle_wgsl::emit(&kernel, &Adapter::ANY, Packing::Separate);
+        let shader = shader.map_err(|error| Error::at(error, sources))?;
+        Ok(match form {
+            Form::SpirV => bytemuck::cast_slice(&raddle_wgsl::to_spirv(&shader)?).to_vec(),
+            _ => shader.text.into(),
+        })
+    };
+    Ok(kernels.into_iter().map(code).collect::<Result<Vec<_>, Error>>()?.join(&b'\n'))
 }
 
 /// The parameter, and then any fields that can be named without it.

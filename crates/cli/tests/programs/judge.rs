@@ -67,17 +67,21 @@ pub fn assemble(program: &Program, case: &Case) -> Result<Completion, String> {
         Some(1) if must_fail => return Ok(Completion::Completed),
         _ => return shortcoming(&emitted).ok_or(String::from_utf8_lossy(&emitted.stderr).into()),
     }
-    let mut ptxas = Command::new("ptxas");
-    let assembled =
-        ptxas.current_dir(&folder).args(["-arch=sm_90", "-Werror"]).arg(&ptx).output().unwrap();
-    if !assembled.status.success() {
-        return Err(String::from_utf8_lossy(&assembled.stderr).into());
+    let text = std::fs::read_to_string(&ptx).unwrap();
+    // Host code has a module for each kernel that it launches.
+    for module in text.split("\n.version").skip(1) {
+        std::fs::write(&ptx, format!(".version{module}")).unwrap();
+        let mut ptxas = Command::new("ptxas");
+        let assembled = ptxas.current_dir(&folder).args(["-arch=sm_90", "-Werror"]).arg(&ptx).output().unwrap();
+        if !assembled.status.success() {
+            return Err(String::from_utf8_lossy(&assembled.stderr).into());
+        }
     }
     let is_generic = |word: &&str| {
         ["ld.", "st.", "atom."].iter().any(|op| word.starts_with(op))
             && ![".global", ".shared", ".local", ".param"].iter().any(|space| word.contains(space))
     };
-    match std::fs::read_to_string(ptx).unwrap().split_whitespace().find(is_generic) {
+    match text.split_whitespace().find(is_generic) {
         Some(access) => Err(format!("`{access}` names no address space")),
         None => Ok(Completion::Completed),
     }

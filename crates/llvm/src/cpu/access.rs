@@ -2,6 +2,7 @@
 
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
 
+use super::lanes::Turns;
 use super::{gather, lanes};
 use crate::emit::writer::{Ty, Val, Writer};
 use crate::emit::{Emitter, atomics};
@@ -11,12 +12,11 @@ pub(super) struct Place {
     pub base: Val,
     pub index: Val,
     pub guard: Val,
+    turns: Turns,
 }
 
 /// Writes a `read`, `write` or `update` of the memory at `base`.
 pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: Val) -> Vec<Val> {
-    let place =
-        Place { base, index: emitter.value(inst.args[1]), guard: emitter.condition(inst.args[2]) };
     let values = emitter.values(&inst.args[3..]);
     let results: Vec<Ty> = inst.results.iter().map(|&result| emitter.type_of(result)).collect();
     let ty = results.first().copied().unwrap_or_else(|| values[0].ty);
@@ -24,6 +24,14 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
     let is_contended = *emitter.function.ty(inst.args[0]) == Type::Memory(Space::Device);
     let is_atomic =
         is_contended && matches!(inst.op, Op::Read(Access::Coherent) | Op::Write(Access::Coherent));
+    let is_tally = !is_contended && matches!(inst.op, Op::Update(_));
+    let turns = if is_tally { Turns::UnrolledIfFull } else { Turns::Looped };
+    let place = Place {
+        base,
+        index: emitter.value(inst.args[1]),
+        guard: emitter.condition(inst.args[2]),
+        turns,
+    };
     let out = &mut *emitter.out;
     let update = if is_contended { atomics::update } else { atomics::update_alone };
     let run = results.len() as u64;
@@ -117,7 +125,7 @@ impl Place {
         }
         let index = self.index.ty.lanes.map(|_| self.index.clone());
         let inputs: Vec<Val> = operands.iter().cloned().chain(index).collect();
-        lanes::each_active(out, &self.guard, &inputs, results, |out, lane, inputs| {
+        lanes::each_active(out, self.turns, &self.guard, &inputs, results, |out, lane, inputs| {
             let (operands, index) = inputs.split_at(operands.len());
             let start = out.offset(&self.base, element, index.first().unwrap_or(&self.index));
             let address = if index.is_empty() { out.offset(&start, element, lane) } else { start };

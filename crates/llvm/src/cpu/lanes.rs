@@ -97,10 +97,19 @@ fn permute_in_memory(out: &mut Writer, indices: &Val, sources: &[Val]) -> Val {
     })
 }
 
+/// How code for one lane is repeated.
+#[derive(Clone, Copy)]
+pub(super) enum Turns {
+    Looped,
+    /// For code so short that a loop would take as long as it does.
+    UnrolledIfFull,
+}
+
 /// Runs `scalar` for each lane of the mask, in order, on that lane's number and inputs. Gives
 /// vectors of what it gave, with zero in the other lanes.
 pub(super) fn each_active(
     out: &mut Writer,
+    turns: Turns,
     mask: &Val,
     inputs: &[Val],
     results: &[Ty],
@@ -117,31 +126,47 @@ pub(super) fn each_active(
     let (input_slots, result_slots) = slots.split_at(inputs.len());
     let bits = mask_bits(out, mask);
     let bits = out.cast("zext", &bits, Ty::I64);
-    let step = |out: &mut Writer, left: &Val| {
-        let lane = out.intrinsic("cttz", &[left, &Ty::I1.constant(1)]);
+    let visit = |out: &mut Writer, lane: &Val| {
         let fetch = |(input, (slot, ty)): (&Val, &(Val, Ty))| {
-            if input.name.starts_with("splat") {
+            if input.is_splat() {
                 return out.extract(input, &Ty::I32.constant(0));
             }
-            let address = out.offset(slot, *ty, &lane);
-            out.load(ty.scalar(), &address)
+            let address = out.offset(slot, *ty, lane);
+            // LLVM would otherwise take each lane out of the register, which is slower.
+            out.assign(ty.scalar(), format_args!("load volatile {}, {address}", ty.scalar()))
         };
         let inputs: Vec<Val> = inputs.iter().zip(input_slots).map(fetch).collect();
-        for (value, (slot, ty)) in scalar(out, &lane, &inputs).iter().zip(result_slots) {
-            let address = out.offset(slot, *ty, &lane);
+        for (value, (slot, ty)) in scalar(out, lane, &inputs).iter().zip(result_slots) {
+            let address = out.offset(slot, *ty, lane);
             out.store(value, &address);
         }
-        let lowered = out.binary("sub", left, &Ty::I64.constant(1));
-        let left = out.binary("and", left, &lowered);
-        let more = out.compare("icmp ne", &left, &Ty::I64.constant(0));
-        (left, more)
     };
-    let any = out.compare("icmp ne", &bits, &Ty::I64.constant(0));
-    let visit = |out: &mut Writer| {
-        out.repeat(&bits, step);
-        Vec::new()
+    let some = |out: &mut Writer| {
+        let visit_each = |out: &mut Writer| {
+            out.repeat(&bits, |out, left| {
+                let lane = out.intrinsic("cttz", &[left, &Ty::I1.constant(1)]);
+                visit(out, &lane);
+                let lowered = out.binary("sub", left, &Ty::I64.constant(1));
+                let left = out.binary("and", left, &lowered);
+                let more = out.compare("icmp ne", &left, &Ty::I64.constant(0));
+                (left, more)
+            });
+            Vec::new()
+        };
+        let any = out.compare("icmp ne", &bits, &Ty::I64.constant(0));
+        out.either(&any, visit_each, |_| Vec::new())
     };
-    out.either(&any, visit, |_| Vec::new());
+    match turns {
+        Turns::Looped => _ = some(out),
+        Turns::UnrolledIfFull => {
+            let (full, lanes) = (all(out, mask), 0..u64::from(mask.ty.count()));
+            let every = |out: &mut Writer| {
+                lanes.for_each(|lane| visit(out, &Ty::I64.constant(lane)));
+                Vec::new()
+            };
+            out.either(&full, every, some);
+        }
+    }
     result_slots.iter().map(|(slot, ty)| out.load(*ty, slot)).collect()
 }
 

@@ -147,6 +147,11 @@ impl Val {
         !self.name.starts_with('%')
     }
 
+    /// Whether it is a constant with the same value, not zero, in every lane.
+    pub fn is_splat(&self) -> bool {
+        self.name.starts_with("splat")
+    }
+
     /// Whether it is the constant with every bit set.
     pub fn is_all_ones(&self) -> bool {
         self.is_constant() && *self == self.ty.constant(u64::MAX)

@@ -111,8 +111,8 @@ fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
     // A loop's operations wait for each other, so only more vectors can fill the processor.
     // Masks have few registers, though, and a wider gang waits longer for its last lane.
     let most = match (profile.has_loop, profile.has_divergent_loop) {
-        (true, false) if profile.size < 40 => 8,
-        (false, _) if profile.size < 60 => 2,
+        (false, _) if profile.arithmetic < 16 => (16 / isa.lanes()).min(2),
+        (true, false) if profile.arithmetic < 16 => 8,
         (true, true) if profile.size > 200 => 2,
         _ => 4,
     };

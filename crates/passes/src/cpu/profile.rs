@@ -1,6 +1,6 @@
 //! Estimates what a kernel spends its time on, for choosing its gang.
 
-use raddle_ir::{Function, InstData, Op, Region};
+use raddle_ir::{Function, InstData, Op, Region, Scalar};
 
 use super::pattern::{Pattern, run_length};
 use super::shapes::{Analysis, Instance, Shape, Shapes};
@@ -19,6 +19,8 @@ pub(super) struct Profile {
     pub gathers: f64,
     /// Instructions that are repeated for each vector of the gang.
     pub size: u64,
+    /// Instructions that compute numbers which no stride describes.
+    pub arithmetic: u64,
     /// The most varying values that any loop carries.
     pub carried: usize,
     pub has_loop: bool,
@@ -38,6 +40,7 @@ impl Profile {
         self.varying += weight * inner.varying;
         self.gathers += weight * inner.gathers;
         self.size += inner.size;
+        self.arithmetic += inner.arithmetic;
         self.carried = self.carried.max(inner.carried);
         self.has_loop |= inner.has_loop;
         self.has_divergent_loop |= inner.has_divergent_loop;
@@ -96,7 +99,11 @@ impl Profiler<'_, '_> {
                     .count();
                 (profile.has_loop, profile.has_divergent_loop) = (true, shapes.is_divergent(label));
             }
-            _ if data.results.iter().any(is_vector) => (profile.varying, profile.size) = (1.0, 1),
+            _ if let Some(&result) = data.results.iter().find(|result| is_vector(result)) => {
+                let is_number = function.ty(result).scalar() != Some(Scalar::Bool);
+                profile.arithmetic = u64::from(is_number && shapes.of(result) == Shape::Varying);
+                (profile.varying, profile.size) = (1.0, 1);
+            }
             op if op.is_exit() => {}
             _ => profile.uniform = 1.0,
         }

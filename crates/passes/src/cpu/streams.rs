@@ -35,7 +35,6 @@ pub(crate) fn stream(module: &mut Module, target: &Target) {
         if can_bypass { only_written(module, buffers.clone()) } else { BTreeSet::new() };
     let mut streamer = Streamer {
         target,
-        is_scalar: Gang::of(module, target).lanes() == 1,
         buffers,
         only_written,
         steps: SecondaryMap::new(),
@@ -72,8 +71,6 @@ struct Step {
 
 struct Streamer<'a> {
     target: &'a Target,
-    /// Whether threads run one at a time.
-    is_scalar: bool,
     buffers: BTreeSet<GlobalId>,
     only_written: BTreeSet<GlobalId>,
     steps: SecondaryMap<Value, Step>,
@@ -112,7 +109,7 @@ impl Streamer<'_> {
     fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, read: &InstData) -> Option<()> {
         let (old, memory, index) = (rewriter.old, read.args[0], read.args[1]);
         let ty = old.ty(read.results[0]);
-        ((ty.lanes().is_some() || self.is_scalar)
+        (ty.lanes().is_some()
             && old.ty(index).lanes().is_none()
             && *old.ty(memory) == Type::Memory(Space::Device))
         .then_some(())?;
@@ -190,6 +187,28 @@ impl Streamer<'_> {
     }
 }
 
+/// A scalar loop over a short run, such as a sparse matrix's row, asks ahead once, before it starts.
+fn prefetch_run(rewriter: &mut Rewriter<'_>, body: Region, counter: Value, first: Value) {
+    let old = rewriter.old;
+    for read in old
+        .insts(body)
+        .iter()
+        .map(|&inst| &old[inst])
+        .filter(|data| data.op == Op::Read(Access::Plain))
+    {
+        let (memory, ty) = (read.args[0], old.ty(read.results[0]));
+        let is_buffer =
+            old.as_global(memory).is_some() && *old.ty(memory) == Type::Memory(Space::Device);
+        if is_buffer && read.args[1] == counter && ty.lanes().is_none() {
+            for ahead in [AHEAD_BYTES, AHEAD_BYTES + LINE_BYTES] {
+                let (memory, first) = (rewriter.get(memory), rewriter.get(first));
+                let index = rewriter.op_with(Op::Add, first, ahead as u64 / ty.size());
+                rewriter.effect(Op::Prefetch(ty.size() as u32), &[memory, index]);
+            }
+        }
+    }
+}
+
 impl Rewrite for Streamer<'_> {
     fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
         let (old, data) = (rewriter.old, &rewriter.old[inst]);
@@ -210,6 +229,11 @@ impl Rewrite for Streamer<'_> {
                 let next = exit.args.get(position).filter(|_| matches!(exit.op, Op::Continue(_)));
                 let next =
                     next.map(|&next| split_constant(old, next)).filter(|(base, _)| *base == param);
+                if next.is_some_and(|(_, size)| size == 1)
+                    && rewriter.old.as_const(data.args[position]).is_none()
+                {
+                    prefetch_run(rewriter, body, param, data.args[position]);
+                }
                 self.steps[param] = Step { depth: self.depth, size: next.map(|(_, size)| size) };
             }
         }

@@ -1,0 +1,256 @@
+//! Checks a counted loop's indices once, ahead of it, and gives it a copy with no such checks.
+//!
+//! Needs tidy vector code with invariants hoisted. Only small innermost loops are copied.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use raddle_ir::{
+    Builder, Def, Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Scalar, Type, Value,
+    Values, rewrite,
+};
+
+use super::pattern::split_constant;
+use crate::Target;
+
+/// The most instructions in a loop that is copied.
+const MAX_SIZE: usize = 400;
+
+/// A check among more instructions than this adds too little to their time to matter.
+const INSTRUCTIONS_PER_CHECK: usize = 12;
+
+pub(crate) fn check_loops_once(module: &mut Module, _: &Target) {
+    for id in module.callees_first() {
+        module.functions[id] = rewrite(&module.functions[id], &mut Copier);
+    }
+}
+
+/// A loop that leaves unless `counter < limit`, and adds a positive `step` to it.
+struct Counted<'a> {
+    function: &'a Function,
+    counter: Value,
+    first: Value,
+    limit: Value,
+    step: i64,
+    is_signed: bool,
+    /// The values that are defined in the loop.
+    inner: EntitySet<Value>,
+    /// Those of them that are `a + b * counter`, with `a` and `b` fixed.
+    linear: EntitySet<Value>,
+    checks: Vec<Check>,
+}
+
+/// `result` is whether `index + c` is below `length`, for each lane's constant `c`.
+struct Check {
+    result: Value,
+    index: Value,
+    constants: [i64; 2],
+    length: Value,
+}
+
+impl<'a> Counted<'a> {
+    fn of(function: &'a Function, data: &InstData) -> Option<Counted<'a>> {
+        let (body, mut size) = (data.regions[0], 0);
+        let mut inner: EntitySet<Value> = EntitySet::new();
+        inner.extend(function.params(body).iter().copied());
+        for inst in function.walk(body).map(|inst| &function[inst]) {
+            size += 1;
+            if size > MAX_SIZE || matches!(inst.op, Op::Loop(_) | Op::Barrier) {
+                return None;
+            }
+            inner.extend(inst.results.iter().copied());
+        }
+        let insts = function.insts(body);
+        let (position, mut counted) = (0..insts.len()).find_map(|position| {
+            Some((position, Counted::by_test(function, data, &function[insts[position]], &inner)?))
+        })?;
+        for (at, &inst) in insts.iter().enumerate() {
+            let nested = function[inst].regions.iter().flat_map(|&region| function.walk(region));
+            for data in [inst].into_iter().chain(nested).map(|inst| &function[inst]) {
+                counted.classify(data);
+                counted.checks.extend(counted.check(data).filter(|_| at > position));
+            }
+        }
+        (counted.checks.len() * INSTRUCTIONS_PER_CHECK >= size).then_some(counted)
+    }
+
+    fn by_test(
+        function: &'a Function,
+        data: &InstData,
+        test: &InstData,
+        inner: &EntitySet<Value>,
+    ) -> Option<Counted<'a>> {
+        let Op::If(own) = test.op else { return None };
+        let (counter, limit, leaving, is_signed) = match function.expression(test.args[0])? {
+            (op @ (Op::ULt | Op::SLt), &[counter, limit]) => (counter, limit, 1, op == Op::SLt),
+            (op @ (Op::ULe | Op::SLe), &[limit, counter]) => (counter, limit, 0, op == Op::SLe),
+            _ => return None,
+        };
+        let arm = test.regions[leaving];
+        let stays = function.walk(arm).any(|inst| function[inst].op == Op::Break(own));
+        let position =
+            function.params(data.regions[0]).iter().position(|&param| param == counter)?;
+        let repeat = Some(function.exit(data.regions[0]))
+            .filter(|exit| matches!(exit.op, Op::Continue(_)))?;
+        let (base, step) = split_constant(function, repeat.args[position]);
+        let is_counted = base == counter && step > 0 && *function.ty(counter) == Type::I32;
+        (is_counted && !stays && !inner.contains(limit)).then(|| {
+            let (first, inner, mut linear) = (data.args[position], inner.clone(), EntitySet::new());
+            linear.insert(counter);
+            Counted {
+                function,
+                counter,
+                first,
+                limit,
+                step,
+                is_signed,
+                inner,
+                linear,
+                checks: Vec::new(),
+            }
+        })
+    }
+
+    fn classify(&mut self, data: &InstData) {
+        let is_fixed = |value: Value| !self.inner.contains(value);
+        let is_known = |value: Value| is_fixed(value) || self.linear.contains(value);
+        let is_linear = match (data.op, &data.args[..]) {
+            (Op::Add | Op::Sub, &[a, b]) => is_known(a) && is_known(b),
+            (Op::Mul | Op::Shl, &[a, b]) if is_fixed(b) => is_known(a),
+            (Op::Mul, &[a, b]) => is_fixed(a) && is_known(b),
+            _ => false,
+        };
+        if is_linear && *self.function.ty(data.results[0]) == Type::I32 {
+            self.linear.insert(data.results[0]);
+        }
+    }
+
+    fn check(&self, data: &InstData) -> Option<Check> {
+        let function = self.function;
+        let (Op::ULt, &[index, length]) = (data.op, &data.args[..]) else { return None };
+        let spread = |value| match function.expression(value)? {
+            (Op::Splat, &[scalar]) => Some(scalar),
+            _ => None,
+        };
+        let (index, constants, length) =
+            match (function.ty(index).lanes(), function.expression(index)) {
+                (None, _) => (index, [0, 0], length),
+                (Some(lanes), Some((Op::Add, &[base, offsets]))) => {
+                    let offset = |lane: u8| {
+                        Some(Scalar::I32.signed(function.lane_bits(offsets, lane.into())?))
+                    };
+                    let offsets: Vec<i64> = (0..lanes).map(offset).collect::<Option<_>>()?;
+                    (
+                        spread(base)?,
+                        [*offsets.iter().min()?, *offsets.iter().max()?],
+                        spread(length)?,
+                    )
+                }
+                _ => return None,
+            };
+        let is_check = self.linear.contains(index) && !self.inner.contains(length);
+        is_check.then_some(Check { result: data.results[0], index, constants, length })
+    }
+
+    /// A linear value when the counter is `at`.
+    fn evaluate(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        value: Value,
+        at: Value,
+        known: &mut SecondaryMap<Value, Option<Value>>,
+    ) -> Value {
+        match (known[value], self.function.def(value)) {
+            (Some(new), _) => new,
+            _ if value == self.counter => at,
+            (_, &Def::Result(inst)) if self.inner.contains(value) => {
+                let data = &self.function[inst];
+                let args: Values =
+                    data.args.iter().map(|&arg| self.evaluate(rewriter, arg, at, known)).collect();
+                *known[value].insert(rewriter.op(data.op, &args))
+            }
+            _ => rewriter.get(value),
+        }
+    }
+
+    /// Works in 64 bits, where an index that is in bounds at both ends cannot have wrapped between.
+    fn holds(&self, rewriter: &mut Rewriter<'_>) -> Value {
+        let widen = |builder: &mut Builder, op, value| builder.typed(op, &[value], Type::I64);
+        let [first, limit] = [self.first, self.limit].map(|value| rewriter.get(value));
+        let [from, to] = [first, limit]
+            .map(|end| widen(rewriter, if self.is_signed { Op::SExt } else { Op::ZExt }, end));
+        let distance = rewriter.op(Op::Sub, &[to, from]);
+        let distance = rewriter.op_with(Op::Add, distance, u64::MAX);
+        let distance =
+            rewriter.op_with(Op::And, distance, !((1 << self.step.trailing_zeros()) - 1));
+        let mut holds = rewriter.op_with(Op::SLe, to, (i64::from(i32::MAX) - self.step) as u64);
+        let second = rewriter.op_with(Op::Add, first, 1);
+        let mut known = [SecondaryMap::new(), SecondaryMap::new()];
+        for (index, [least, most], length) in self.merged_checks() {
+            let start = self.evaluate(rewriter, index, first, &mut known[0]);
+            let next = self.evaluate(rewriter, index, second, &mut known[1]);
+            let slope = rewriter.op(Op::Sub, &[next, start]);
+            let (start, slope) =
+                (widen(rewriter, Op::SExt, start), widen(rewriter, Op::SExt, slope));
+            let rise = rewriter.op(Op::Mul, &[slope, distance]);
+            let ends = [start, rewriter.op(Op::Add, &[start, rise])];
+            let length = rewriter.get(length);
+            let length = widen(rewriter, Op::ZExt, length);
+            for (end, constant) in ends.into_iter().flat_map(|end| [(end, least), (end, most)]) {
+                let index = rewriter.op_with(Op::Add, end, constant as u64);
+                let is_within = rewriter.op(Op::ULt, &[index, length]);
+                holds = rewriter.op(Op::And, &[holds, is_within]);
+            }
+        }
+        rewriter.op(Op::Usually, &[holds])
+    }
+
+    /// Checks that differ only by a constant need only their extremes tested.
+    fn merged_checks(&self) -> Vec<(Value, [i64; 2], Value)> {
+        let mut merged: Vec<(Value, [i64; 2], Value)> = Vec::new();
+        for check in &self.checks {
+            let (base, offset) = split_constant(self.function, check.index);
+            let [least, most] = check.constants.map(|constant| constant + offset);
+            match merged.iter_mut().find(|other| (other.0, other.2) == (base, check.length)) {
+                Some((_, range, _)) => *range = [range[0].min(least), range[1].max(most)],
+                None => merged.push((base, [least, most], check.length)),
+            }
+        }
+        merged
+    }
+}
+
+struct Copier;
+
+impl Rewrite for Copier {
+    fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
+        let (old, data) = (rewriter.old, &rewriter.old[inst]);
+        let counted = matches!(data.op, Op::Loop(_)).then(|| Counted::of(old, data)).flatten();
+        let Some(counted) = counted else { return rewriter.copy(self, inst) };
+        let (holds, label) = (counted.holds(rewriter), rewriter.label());
+        let arms = [&counted.checks[..], &[]].map(|passed| {
+            rewriter.open(&[]);
+            rewriter.copy(&mut Unchecked { passed }, inst);
+            let results = rewriter.get_all(&data.results);
+            rewriter.effect(Op::Break(label), &results);
+            rewriter.close()
+        });
+        let results = rewriter.enclose(Op::If(label), &[holds], &arms, &old.types(&data.results));
+        rewriter.set_all(&data.results, &results);
+    }
+}
+
+struct Unchecked<'a> {
+    passed: &'a [Check],
+}
+
+impl Rewrite for Unchecked<'_> {
+    fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
+        match self.passed.iter().find(|check| rewriter.old[inst].results[..] == [check.result]) {
+            Some(check) => {
+                let ty = rewriter.old.ty(check.result).clone();
+                let yes = rewriter.bits(ty, 1);
+                rewriter.set(check.result, yes);
+            }
+            None => rewriter.copy(self, inst),
+        }
+    }
+}
