@@ -86,7 +86,12 @@ impl Profiler<'_, '_> {
                     Pattern::Scalar => profile.uniform = run as f64,
                     Pattern::Gathered => {
                         profile.gathers = run.div_ceil(4) as f64;
-                        profile.size = 3 * run as u64;
+                        // An update is a loop over the lanes, and a gather of a run many loads.
+                        profile.size = if matches!(data.op, Op::Update(_)) {
+                            40
+                        } else {
+                            3 * (run * run.min(4)) as u64
+                        };
                     }
                     _ => (profile.varying, profile.size) = (run as f64, 2 * run as u64),
                 }
