@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use raddle::formats::TexelFormat;
 use raddle::{Cache, Conformance, Cpu, DeviceKind, Error, Fault, MatrixOrder, Module, RawLayout};
 
 /// Compiles Slang and HLSL compute shaders, and runs them on every core and SIMD lane.
@@ -97,6 +98,12 @@ pub struct Run {
     /// Make a parameter with no value and no default zero or empty, and not an error
     #[arg(long)]
     pub zero_unbound: bool,
+    /// The storage format of a texture or typed buffer, such as rgba8unorm
+    #[arg(long, value_name = "NAME=FORMAT", value_parser = named(str::parse::<TexelFormat>))]
+    pub format: Vec<(String, TexelFormat)>,
+    /// Give a texture N mip levels, or all that it can have, by averaging
+    #[arg(long, value_name = "NAME[=N]", value_parser = mips)]
+    pub mips: Vec<(String, Option<usize>)>,
     /// How raw bytes fill a constant buffer
     #[arg(long, value_name = "LAYOUT", default_value = "natural", value_parser = one_of([("natural", RawLayout::Natural), ("d3d", RawLayout::D3d)]))]
     pub cbuffer_layout: RawLayout,
@@ -224,10 +231,15 @@ fn path(text: &str) -> Result<PathBuf, String> {
 
 /// A single word such as `inf`, `0xff` or `.5` needs no quotes.
 fn json(text: &str) -> Result<serde_json::Value, String> {
-    serde_json::from_str(text).or_else(|error| match text.contains(['[', '{', '"', ',']) {
+    serde_json::from_str(text).or_else(|error| match text.contains(['[', '{', '"']) {
         true => Err(format!("it is not JSON: {error}")),
         false => Ok(text.into()),
     })
+}
+
+fn mips(text: &str) -> Result<(String, Option<usize>), String> {
+    let Some((name, count)) = text.split_once('=') else { return Ok((text.into(), None)) };
+    Ok((name.into(), Some(count.parse().map_err(|_| format!("`{count}` is not a whole number"))?)))
 }
 
 fn sizes(text: &str) -> Result<Vec<u64>, String> {

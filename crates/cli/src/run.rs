@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::mem::discriminant;
 use std::num::NonZero;
+use std::path::Path;
 use std::time::Duration;
 
 use raddle::formats::Staged;
 use raddle::{Arguments, Checkpoint, Device, DeviceOptions, Error, Extent, Kernel};
+use serde_json::Value;
 
 use crate::options::Run;
 use crate::output;
@@ -43,21 +46,39 @@ pub fn run(run: &Run) -> Result<(), Error> {
     Ok(staged.into_iter().try_for_each(Staged::commit)?)
 }
 
-/// Buffers come first, so that `--set` can change a part of one.
+/// What an option gives a parameter.
+enum Given<'a> {
+    Zeros(&'a [u64]),
+    File(&'a Path),
+    Json(&'a Value),
+}
+
 fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
-    let names =
-        run.zeros.iter().map(|zeros| &zeros.0).chain(run.inputs.iter().map(|input| &input.0));
-    if let Some(name) = first_repeated(names.chain(run.set.iter().map(|set| &set.0))) {
+    let mut all: Vec<_> =
+        run.zeros.iter().map(|(name, sizes)| (name, Given::Zeros(sizes))).collect();
+    all.extend(run.inputs.iter().map(|(name, path)| (name, Given::File(path))));
+    all.extend(run.set.iter().map(|(name, value)| (name, Given::Json(value))));
+    // Options of different kinds can add up, as a texture's file and its sampler's settings do.
+    if let Some((name, _)) =
+        first_repeated(all.iter().map(|(name, given)| (name, discriminant(given))))
+    {
         return Err(Error::Input(format!("`{name}` is given a value twice")));
     }
+    // A whole is bound before its parts, whose paths are longer.
+    all.sort_by_key(|(name, _)| name.len());
+
     let mut arguments = kernel.arguments()?;
     arguments.set_raw_layout(run.cbuffer_layout);
-    for (name, sizes) in &run.zeros {
-        arguments
-            .zeros(name, &sizes.iter().rev().map(|&size| size as usize).collect::<Vec<_>>())?;
+    run.format.iter().try_for_each(|(name, format)| arguments.set_format(name, *format))?;
+    for (name, given) in all {
+        match given {
+            Given::Zeros(sizes) => arguments
+                .zeros(name, &Vec::from_iter(sizes.iter().rev().map(|&size| size as usize))),
+            Given::File(path) => arguments.load(name, path),
+            Given::Json(value) => arguments.set(name, value),
+        }?;
     }
-    run.inputs.iter().try_for_each(|(name, path)| arguments.load(name, path))?;
-    run.set.iter().try_for_each(|(name, value)| arguments.set(name, value))?;
+    run.mips.iter().try_for_each(|(name, levels)| arguments.make_mips(name, *levels))?;
     if run.zero_unbound {
         arguments.zero_unbound()?;
     }

@@ -1,5 +1,6 @@
 //! The type and shape of an array, and conversions of its elements.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -193,6 +194,27 @@ impl Recode {
     /// The size that `bytes` have once they are converted.
     pub fn size_after(&self, bytes: usize) -> usize {
         (bytes / self.from).saturating_mul(self.to)
+    }
+
+    /// One conversion and then another, where `None` changes nothing.
+    pub fn chain(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        match (first, second) {
+            (Some(first), Some(second)) => {
+                Some(Self::new(first.from, second.to, move |from, to| {
+                    let mut between = vec![0; first.to];
+                    first.apply(from, &mut between);
+                    second.apply(&between, to);
+                }))
+            }
+            (first, second) => first.or(second),
+        }
+    }
+
+    pub fn convert<'a>(recode: &Option<Self>, source: &'a [u8]) -> Cow<'a, [u8]> {
+        let Some(recode) = recode else { return source.into() };
+        let mut target = vec![0; recode.size_after(source.len())];
+        recode.apply(source, &mut target);
+        target.into()
     }
 
     fn apply(&self, source: &[u8], target: &mut [u8]) {

@@ -7,7 +7,7 @@ use half::f16;
 
 use crate::{Recode, Scalar};
 
-/// What the bits of a channel mean.
+/// What the bits of a channel mean. The standard library numbers them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
     Float,
@@ -98,7 +98,7 @@ impl TexelFormat {
     }
 
     /// The first bit of a channel, and how many it has.
-    fn bits(self, channel: usize) -> (usize, usize) {
+    pub fn bits(self, channel: usize) -> (usize, usize) {
         match self.packing {
             Packing::Plain { bytes, .. } => (8 * bytes * channel, 8 * bytes),
             Packing::Bgra8 => ([16, 8, 0, 24][channel], 8),
@@ -264,11 +264,7 @@ mod tests {
     use super::*;
 
     fn convert(recode: Option<Recode>, source: &[u8]) -> Vec<u8> {
-        let recode = recode.unwrap();
-        let mut target = vec![0; recode.size_after(source.len())];
-        let copy = |bytes: &mut [u8]| std::io::Read::read_exact(&mut &*source, bytes);
-        recode.fill(&mut target, copy).unwrap();
-        target
+        Recode::convert(&recode, source).into()
     }
 
     fn format(name: &str) -> TexelFormat {

@@ -113,12 +113,43 @@ pub enum BufferKind {
     ByteAddress,
     /// One `uint`, which starts at zero unless it is bound.
     Counter,
+    /// Texels in some format, for which the element is what a program sees. The next slot has four
+    /// words for each mip level: its three sizes, and the index of its first texel.
+    Texture(TextureShape),
+    Sampler,
     /// An array value, with its last axis fastest. Its sizes are as many `u64`s in the uniform
     /// block, from this offset on.
     Array {
         rank: u8,
         sizes: u64,
     },
+}
+
+impl BufferKind {
+    /// How far past the parameter's own slot its mode is: a few words that say how its texels are
+    /// stored or how it samples. Any slots between are the parameter's too.
+    pub fn mode_slot(self, writable: bool) -> Option<u32> {
+        match self {
+            Self::Texture(_) => Some(2),
+            Self::Typed if writable => Some(1),
+            Self::Sampler => Some(0),
+            _ => None,
+        }
+    }
+}
+
+crate::words! {
+    /// The plural ones are arrays.
+    #[derive(Serialize, Deserialize)]
+    pub enum TextureShape {
+        Line "1d",
+        Lines "1d array",
+        Plane "2d",
+        Planes "2d array",
+        Volume "3d",
+        Cube "cube",
+        Cubes "cube array",
+    }
 }
 
 /// Something that host code gives back. A plain value has rank 0.
@@ -138,6 +169,8 @@ pub struct Interface {
     /// How many slots of the buffer table are taken.
     pub slots: u32,
     pub outputs: Vec<Output>,
+    /// The storage formats that attributes name, by slot.
+    pub formats: Vec<(u32, String)>,
 }
 
 /// A pointer as an integer holds its byte offset in this many low bits, and its memory's id above.

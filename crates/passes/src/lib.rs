@@ -13,6 +13,7 @@ mod cpu;
 mod dce;
 mod dispatch;
 mod driver;
+mod embed;
 mod flatten;
 mod gpu;
 mod hoist;
@@ -33,6 +34,7 @@ mod unroll;
 
 pub use cpu::{Explanation, Fact, explain};
 pub use driver::{lower, lower_watched, pass_names, run_alone};
+pub use embed::embed;
 pub use flatten::flatten;
 pub use hoist::hoist;
 pub use target::Target;

@@ -3,16 +3,19 @@
 mod array;
 mod d3d;
 mod files;
+mod format;
 mod json;
 mod outputs;
 mod place;
+mod sampler;
+mod texture;
 mod unbound;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
-use raddle_formats::{Header, TexelFormat};
+use raddle_formats::{Header, Recode, TexelFormat};
 use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, UniformKind, pointer_bits};
 use raddle_runtime::Memory;
 use serde_json::Value;
@@ -20,7 +23,7 @@ use serde_json::Value;
 use crate::buffer::Origin;
 use crate::signature::Signature;
 use crate::table::{Slot, Table};
-use crate::{Buffer, Error};
+use crate::{Buffer, Error, Texture};
 use place::{Home, Place, Receiver, Spot};
 
 /// How raw bytes fill a constant buffer.
@@ -48,6 +51,8 @@ pub struct Arguments {
     pointers: BTreeMap<(Home, usize), usize>,
     /// What host code last gave for each of its outputs.
     outputs: Vec<Bound>,
+    /// The storage formats that have been set, by slot.
+    formats: BTreeMap<usize, TexelFormat>,
     raw_layout: RawLayout,
     /// Set once nothing is unbound, which stays so.
     complete: OnceLock<()>,
@@ -62,13 +67,16 @@ struct Bound {
     shape: Vec<usize>,
     /// The array that it came from, if it holds that array's very bytes.
     header: Option<Header>,
-    /// What its elements are as pixels, if it came from an image.
+    /// What its bytes are as pixels, if it is a texture or came from an image.
     texels: Option<TexelFormat>,
+    /// The storage format of a texture or a typed buffer. The latter holds whole elements still.
+    format: Option<TexelFormat>,
+    texture: Option<Texture>,
 }
 
 impl Bound {
     fn new(buffer: Buffer, shape: Vec<usize>) -> Self {
-        Self { buffer, shape, header: None, texels: None }
+        Self { buffer, shape, header: None, texels: None, format: None, texture: None }
     }
 
     fn show<R>(
@@ -78,7 +86,11 @@ impl Bound {
     ) -> Result<R, Error> {
         let (shape, header, texels) = (&self.shape, self.header.as_ref(), self.texels);
         self.buffer.fetch()?;
-        self.buffer.read(|bytes| show(Shown { element, shape, bytes, header, texels }))
+        let part =
+            self.texture.as_ref().map_or(0..self.buffer.size(), |texture| texture.bytes_of(0));
+        self.buffer.read(|all| {
+            show(Shown { element, shape, bytes: &all[part], header, texels, format: self.format })
+        })
     }
 }
 
@@ -108,6 +120,7 @@ impl Arguments {
             slots: vec![None; signature.interface.slots as usize + 1],
             pointers: BTreeMap::new(),
             outputs: Vec::new(),
+            formats: BTreeMap::new(),
             raw_layout: RawLayout::Natural,
             complete: OnceLock::new(),
             empty: Buffer::zeroed(0)?,
@@ -117,6 +130,9 @@ impl Arguments {
             match &parameter.binding {
                 Binding::Uniform { offset, default: Some(bytes), .. } => {
                     arguments.store(Home::Uniforms, *offset as usize, bytes);
+                }
+                Binding::Buffer { kind: BufferKind::Sampler, .. } => {
+                    arguments.set(&parameter.name, &"".into())?
                 }
                 Binding::Buffer { kind: BufferKind::Counter, .. } => {
                     arguments.zeros(&parameter.name, &[1])?
@@ -141,9 +157,21 @@ impl Arguments {
                 self.store(spot.home, spot.offset, &bytes);
                 Ok(())
             }
+            Place::Array(receiver) if receiver.kind == BufferKind::Sampler => {
+                self.set_sampler(&receiver, value)
+            }
+            Place::Array(Receiver { kind: BufferKind::Texture(_), .. })
+                if value.is_object() || value.is_string() =>
+            {
+                self.set(&format!("{name}.sampler"), value)
+            }
             Place::Array(receiver) => {
                 let (bytes, shape) = json::encode_elements(receiver.element, value)
                     .map_err(|why| receiver.refuse(why))?;
+                if let BufferKind::Texture(texture) = receiver.kind {
+                    return self.set_texture(&receiver, texture, &shape, &bytes);
+                }
+                let bytes = Recode::convert(&self.rounding(&receiver)?, &bytes);
                 self.attach(&receiver, Bound::new(Buffer::from_slice(&bytes)?, shape))
             }
         }
@@ -223,6 +251,9 @@ impl Arguments {
     pub fn zeros(&mut self, name: &str, shape: &[usize]) -> Result<(), Error> {
         let signature = self.signature.clone();
         let receiver = self.receiver(&signature, name)?;
+        if let BufferKind::Texture(texture) = receiver.kind {
+            return self.zero_texture(&receiver, texture, shape);
+        }
         let size = shape
             .iter()
             .fold(receiver.element.size as usize, |size, &axis| size.saturating_mul(axis));
@@ -259,7 +290,10 @@ impl Arguments {
 
     /// Writes a value as the JSON that [`Arguments::set`] takes.
     pub fn print(&self, name: &str, out: &mut dyn io::Write) -> Result<io::Result<()>, Error> {
-        self.show(name, |shown| Ok(json::print(shown.element, shown.shape, shown.bytes, out)))
+        self.show(name, |shown| {
+            let elements = Recode::convert(&shown.decoding(), shown.bytes);
+            Ok(json::print(shown.element, shown.shape, &elements, out))
+        })
     }
 
     pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
@@ -314,6 +348,13 @@ impl Arguments {
     }
 
     fn attach(&mut self, receiver: &Receiver, bound: Bound) -> Result<(), Error> {
+        match receiver.kind {
+            BufferKind::Texture(_) => {
+                return Err(receiver.refuse("it takes a texture, not a buffer"));
+            }
+            BufferKind::Sampler => return Err(receiver.refuse("it takes settings, as JSON")),
+            _ => {}
+        }
         if let BufferKind::Array { rank, sizes } = receiver.kind {
             if bound.shape.len() != usize::from(rank) {
                 return Err(
@@ -325,6 +366,9 @@ impl Arguments {
         let slot = receiver.slot.unwrap_or(self.slots.len());
         self.slots.resize(self.slots.len().max(slot + 1), None);
         self.slots[slot] = Some(bound);
+        if receiver.kind == BufferKind::Typed {
+            self.attach_format(receiver, slot)?;
+        }
         if let Some((home, offset)) = receiver.pointer {
             self.pointers.insert((home, offset), slot);
             self.store(home, offset, &pointer_bits(slot as u32).to_le_bytes());
@@ -347,11 +391,21 @@ impl Arguments {
             return output.show(element, show);
         }
         match self.place(&self.signature, name)? {
+            Place::Array(Receiver { kind: BufferKind::Texture(shape), element, .. }) => {
+                self.shown_level(name, shape)?.show(element, show)
+            }
             Place::Array(receiver) => self.bound(&receiver)?.show(receiver.element, show),
             Place::Value(Spot { home, offset, ty, .. }) => {
                 let show = |all: &[u8]| {
                     let bytes = &all[offset..][..ty.size as usize];
-                    show(Shown { element: ty, shape: &[], bytes, header: None, texels: None })
+                    show(Shown {
+                        element: ty,
+                        shape: &[],
+                        bytes,
+                        header: None,
+                        texels: None,
+                        format: None,
+                    })
                 };
                 match home {
                     Home::Uniforms => show(&self.uniforms),
@@ -372,4 +426,5 @@ struct Shown<'a> {
     bytes: &'a [u8],
     header: Option<&'a Header>,
     texels: Option<TexelFormat>,
+    format: Option<TexelFormat>,
 }

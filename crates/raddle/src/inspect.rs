@@ -1,6 +1,7 @@
 //! Shows a module without running it: its parameters, its code, and how that code is vectorised.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use raddle_ir::{DeviceKind, Sources};
@@ -13,7 +14,7 @@ use serde::Serialize;
 use crate::error::suggest;
 use crate::module::{failure, on_large_stack};
 use crate::signature::Signature;
-use crate::{Error, Module};
+use crate::{Arguments, Error, Module};
 
 /// What `after` names to see the IR before any pass.
 const FRONT_END: &str = "front-end";
@@ -147,12 +148,25 @@ impl Module {
                 ControlFlow::Continue(())
             };
             let start = Instant::now();
-            let (mut module, signature) = self.lower(entry)?;
+            let (mut module, signature) = self.lower_for_defaults(entry)?;
             _ = row(FRONT_END, start.elapsed(), &module);
             raddle_passes::lower_watched(&mut module, &target, &mut row)
                 .map_err(|e| signature.reject(e))?;
             Ok(table)
         })
+    }
+
+    /// The IR for textures that hold their own elements, and for samplers that are not set.
+    fn lower_for_defaults(
+        &self,
+        entry: Option<&str>,
+    ) -> Result<(raddle_ir::Module, Arc<Signature>), Error> {
+        let (mut module, signature) = self.lower(entry)?;
+        let signature = Arc::new(signature);
+        let mut arguments = Arguments::new(signature.clone())?;
+        arguments.zero_unbound()?;
+        raddle_passes::embed(&mut module, &arguments.modes());
+        Ok((module, signature))
     }
 
     /// Runs the pipeline to its end, or until the last pass that has the name `after`.
@@ -161,7 +175,7 @@ impl Module {
         entry: Option<&str>,
         target: &Target,
         after: Option<&str>,
-    ) -> Result<(raddle_ir::Module, Signature), Error> {
+    ) -> Result<(raddle_ir::Module, Arc<Signature>), Error> {
         let names = [vec![FRONT_END], raddle_passes::pass_names(target)].concat();
         let mut left = match after {
             None => usize::MAX,
@@ -172,7 +186,7 @@ impl Module {
                 ))
             })?,
         };
-        let (mut module, signature) = self.lower(entry)?;
+        let (mut module, signature) = self.lower_for_defaults(entry)?;
         if left > 0 {
             let mut watch = |_: &str, _, _: &raddle_ir::Module| {
                 left -= 1;
@@ -188,7 +202,7 @@ impl Module {
     pub fn explain(&self, entry: Option<&str>, cpu: Cpu) -> Result<Explanation, Error> {
         let target = self.target(Target { isa: cpu.isa(), ..Target::new(DeviceKind::Cpu) })?;
         on_large_stack(|| {
-            let (module, signature) = self.lower(entry)?;
+            let (module, signature) = self.lower_for_defaults(entry)?;
             let explanation =
                 raddle_passes::explain(module, &target).map_err(|e| signature.reject(e))?;
             let (sources, mut lines) = (&signature.sources, Vec::<ExplainedLine>::new());

@@ -66,6 +66,8 @@ struct State {
 struct Variant {
     wide_indices: bool,
     aliasing: bool,
+    /// The formats of textures and the settings of samplers, by slot.
+    modes: Vec<(u32, Vec<u8>)>,
 }
 
 enum Compiled {
@@ -187,8 +189,11 @@ impl Kernel {
             Call { device: &self.device, signature: &self.signature, uniforms, slots: &slots, out };
         let (mut wide_indices, mut skipped) = (is_large, 0);
         loop {
-            let compiled =
-                self.compiled(Variant { wide_indices, aliasing: has_aliases(&slots) })?;
+            let compiled = self.compiled(Variant {
+                wide_indices,
+                aliasing: has_aliases(&slots),
+                modes: arguments.modes(),
+            })?;
             let Compiled::Host(program) = &*compiled else {
                 return Err(Error::Input("a kernel is launched, not called".into()));
             };
@@ -211,6 +216,7 @@ impl Kernel {
         let compiled = self.compiled(Variant {
             wide_indices: slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES),
             aliasing: has_aliases(&slots),
+            modes: arguments.modes(),
         })?;
         let (Outcome { elapsed, mut findings }, Heard { printed, faults, .. }) =
             self.run(&compiled, &launch, &slots)?;
@@ -309,7 +315,8 @@ impl Kernel {
             Some(module) => module.clone(),
             None => lowered.insert(self.module.lower(self.entry.as_deref())?.0).clone(),
         };
-        let &Variant { wide_indices, aliasing } = variant;
+        let &Variant { wide_indices, aliasing, ref modes } = variant;
+        raddle_passes::embed(&mut module, modes);
         let target = Target { wide_indices, aliasing, ..self.target.clone() };
         raddle_passes::lower(&mut module, &target).map_err(|error| self.signature.reject(error))?;
         if self.is_host_code() {

@@ -38,6 +38,7 @@ mod module;
 mod printf;
 mod signature;
 mod table;
+mod texture;
 
 pub use arguments::{Arguments, Checkpoint, RawLayout};
 pub use buffer::Buffer;
@@ -53,3 +54,4 @@ pub use raddle_ir::interface::MatrixOrder;
 pub use raddle_ir::{DeviceKind, Diagnostic, Severity, Style};
 pub use raddle_llvm::Cpu;
 pub use raddle_slang::Conformance;
+pub use texture::{Depth, Texture};

@@ -28,6 +28,9 @@ typealias TextureBuffer<T> = ConstantBuffer<T>;
 #define INDEXED(Access) \
     __subscript(uint index) -> T { [nonmutating] Access ref { return __element(__elements, index); } } \
     __subscript(uint64_t index) -> T { [nonmutating] Access ref { return __element(__elements, index); } } \
+    LOADS
+
+#define LOADS \
     T Load(uint index) { return __element(__elements, index); } \
     T Load(uint index, out uint status) { status = 1; return __element(__elements, index); } \
     int getCount() { return int(__length(__elements)); }
@@ -84,7 +87,14 @@ struct Buffer<T = float4>
 struct RWBuffer<T = float4>
 {
     [__buffer("rw typed")] __View<T> __elements;
-    INDEXED()
+    [__buffer("format")] __View<uint> __format;
+    __subscript(uint index) -> T
+    {
+        get { return __element(__elements, index); }
+        [nonmutating] set { __element(__elements, index) = __asStored(newValue, __format); }
+        [nonmutating] [__atomic] ref { return __element(__elements, index); }
+    }
+    LOADS
     TYPED
 }
 

@@ -41,6 +41,9 @@ const PARTS: &[Part] = &[
     },
     Part { files: &files!["lanes", "waves"], cues: &["wave", "quad"] },
     Part { files: &files!["atomics"], cues: &["atomic", "interlocked", "memoryorder"] },
+    Part { files: &files!["texture_sampling", "textures"], cues: &["texture", "sampler"] },
+    // A writable typed buffer needs the storage formats too.
+    Part { files: &files!["texture_texels"], cues: &["texel", "rwbuffer", "orderedbuffer"] },
 ];
 
 /// What `import arrays;` adds, with sizes of 32 bits or of 64.

@@ -215,6 +215,8 @@ operations! {
     /// `view or pointer to array, index`, or `pointer to matrix, row, column`: a pointer that is
     /// invalid if an index, which is an unsigned `i32` or `i64`, is out of range.
     Element "element" Element Pure High..Mid;
+    /// `view, index`: as `element`, but an index out of range is no fault, even for `check`.
+    ElementIfAny "element_if_any" Element Pure High..Mid;
     /// A view's length, as an `i64`.
     Length "length" Length Pure High..Mid;
     /// `view, start, length`, cut down to what lies within the view.

@@ -22,7 +22,10 @@ impl Root {
         loop {
             match function.expression(place) {
                 Some((Local, _)) => return Root::Local(place),
-                Some((Address | View | Field(_) | Element | Slice | Cast | SpaceCast, args)) => {
+                Some((
+                    Address | View | Field(_) | Element | ElementIfAny | Slice | Cast | SpaceCast,
+                    args,
+                )) => {
                     place = args[0];
                 }
                 _ => return function.as_global(place).map_or(Root::Unknown, Root::Global),

@@ -140,6 +140,7 @@ impl Places<'_> {
         let result = match data.op {
             Op::Field(index) => field(r, place, pointee, index).close(r),
             Op::Element => self.element(r, place, ty, &args[1..]).close(r),
+            Op::ElementIfAny => element_of_view(r, place, pointee, args[1], Op::ULt).close(r),
             Op::View => view_of_array(r, place, pointee).close(r),
             Op::Length => r.resize(place.extent, Scalar::I64),
             Op::Slice => slice(r, place, pointee, args[1], args[2]).close(r),
@@ -187,16 +188,19 @@ impl Places<'_> {
         Place { memory, index: b.zero(index), extent: elements(b, bytes, element) }
     }
 
+    fn bounds_test(&self) -> Op {
+        if self.target.checks() { Op::InBounds } else { Op::ULt }
+    }
+
     fn is_below(&self, b: &mut Builder, index: Value, length: Value) -> Value {
         let operands = widened(b, index, length);
-        b.op(if self.target.checks() { Op::InBounds } else { Op::ULt }, &operands)
+        b.op(self.bounds_test(), &operands)
     }
 
     fn element(&self, b: &mut Builder, base: Place, ty: &Type, indices: &[Value]) -> Place {
         let strides = match (ty, ty.target()) {
             (Type::View(element), _) => {
-                let index = advance(b, base.index, indices[0], element.size() / element.align());
-                return Place { index, extent: self.is_below(b, indices[0], base.extent), ..base };
+                return element_of_view(b, base, element, indices[0], self.bounds_test());
             }
             (_, Some(Type::Array(element, _))) => [element.size() / element.align(), 0],
             (_, Some(Type::Matrix(m))) if m.order == MatrixOrder::RowMajor => [m.columns.into(), 1],
@@ -240,6 +244,12 @@ impl Places<'_> {
             b.effect(Op::Assert(message), &[is_aligned]);
         }
     }
+}
+
+fn element_of_view(b: &mut Builder, view: Place, element: &Type, at: Value, test: Op) -> Place {
+    let index = advance(b, view.index, at, element.size() / element.align());
+    let operands = widened(b, at, view.extent);
+    Place { index, extent: b.op(test, &operands), ..view }
 }
 
 fn field(b: &mut Builder, base: Place, whole: &Type, index: u32) -> Place {

@@ -1,6 +1,6 @@
 //! Reads whose result is known: from constant memory, or from an earlier read or write.
 
-use raddle_ir::{Access, Function, Inst, Op, Rewriter, Storage, Value, Values};
+use raddle_ir::{Access, Function, Inst, Op, Rewriter, Storage, Type, Value, Values};
 
 use super::Simplifier;
 use super::knowledge::{Key, Seen};
@@ -15,7 +15,11 @@ impl Simplifier<'_> {
         let (old, data) = (r.old, &r.old[inst]);
         let (args, types) = (self.operands(r, &data.args), old.types(&data.results));
         let key = (data.op, args, types[0].clone());
-        let known = self.constants(r, &key, types.len()).or_else(|| self.recall(r, inst, &key));
+        let known = match data.op {
+            Op::Load(_) => self.constant_element(r, key.1[0], &key.2),
+            _ => self.constants(r, &key, types.len()),
+        };
+        let known = known.or_else(|| self.recall(r, inst, &key));
         let results = known.unwrap_or_else(|| {
             let results = r.emit(data.op, &key.1, &types);
             self.known.remember(key, &results, Some(inst));
@@ -77,11 +81,31 @@ impl Simplifier<'_> {
         if r.as_bits(guard)? == 0 {
             return Some(Values::from_elem(r.zero(ty.clone()), count));
         }
+        let index = r.as_bits(index)?;
+        self.scalars_at(r, memory, index, ty, count)
+    }
+
+    /// A scalar at a known index of a view of constant memory.
+    fn constant_element(&self, r: &mut Rewriter<'_>, pointer: Value, ty: &Type) -> Option<Values> {
+        let (Op::Element, &[view, index]) = r.expression(pointer)? else { return None };
+        let (Op::View, &[memory]) = r.expression(view)? else { return None };
+        let index = r.as_bits(index).filter(|_| *ty != Type::BOOL)?;
+        self.scalars_at(r, memory, index, ty, 1)
+    }
+
+    fn scalars_at(
+        &self,
+        r: &mut Rewriter<'_>,
+        memory: Value,
+        index: u64,
+        ty: &Type,
+        count: usize,
+    ) -> Option<Values> {
         let Storage::Constant(bytes) = &self.context.globals[r.as_global(memory)?].storage else {
             return None;
         };
         let size = ty.scalar().filter(|_| ty.lanes().is_none())?.size() as usize;
-        let scalars = bytes.chunks_exact(size).skip(r.as_bits(index)?.try_into().ok()?).take(count);
+        let scalars = bytes.chunks_exact(size).skip(index.try_into().ok()?).take(count);
         let constant = |bytes: &[u8]| -> Value {
             r.bits(
                 ty.clone(),

@@ -110,7 +110,7 @@ pub(super) fn fit(
 
 /// What is left of a shape once its last axes are taken as elements of `count` numbers.
 /// A single axis may also hold elements end to end.
-fn leading_axes(shape: &[usize], count: usize) -> Option<Vec<usize>> {
+pub(super) fn leading_axes(shape: &[usize], count: usize) -> Option<Vec<usize>> {
     let is_element = |&axes: &usize| Header::new(Scalar::U8, &shape[axes..]).count() == count;
     match ((0..=shape.len()).rfind(is_element), shape) {
         (Some(axes), _) => Some(shape[..axes].into()),

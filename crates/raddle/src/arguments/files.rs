@@ -11,7 +11,7 @@ use raddle_ir::interface::{BufferKind, DataType};
 use raddle_runtime::Memory;
 
 use super::place::{Place, Receiver};
-use super::{Arguments, Bound, Shown, array, cannot_bind};
+use super::{Arguments, Bound, Shown, array, cannot_bind, format};
 use crate::buffer::Origin;
 use crate::{Buffer, Error};
 
@@ -24,8 +24,14 @@ impl Arguments {
         let signature = self.signature.clone();
         let (place, reader) = (self.place(&signature, name)?, Reader::open(path)?);
         match place {
+            Place::Array(receiver @ Receiver { kind: BufferKind::Texture(shape), .. }) => {
+                self.load_texture(&receiver, shape, path, reader)
+            }
             Place::Array(receiver) => {
-                let bound = load_elements(&receiver, path, reader)?;
+                let bound = match self.chosen_format(&receiver)? {
+                    Some(format) => load_formatted(&receiver, format, path, reader),
+                    None => load_elements(&receiver, path, reader),
+                }?;
                 self.attach(&receiver, bound)
             }
             Place::Value(_) if reader.kind() == FileKind::Raw => {
@@ -77,7 +83,34 @@ fn load_elements(receiver: &Receiver, path: &Path, reader: Reader) -> Result<Bou
         }
     };
     let header = (reader.kind() == FileKind::Npy && recode.is_none()).then_some(header);
-    Ok(Bound { buffer: read_buffer(path, reader, recode)?, shape, header, texels })
+    Ok(Bound { header, texels, ..Bound::new(read_buffer(path, reader, recode)?, shape) })
+}
+
+/// Reads a typed buffer's elements by way of its format, which is what raw bytes are in.
+fn load_formatted(
+    receiver: &Receiver,
+    format: TexelFormat,
+    path: &Path,
+    reader: Reader,
+) -> Result<Bound, Error> {
+    let own = format::natural(receiver.element).map_err(|why| receiver.refuse(why))?;
+    let header = reader.header();
+    let (shape, encode) = match (reader.kind(), &header.dtype) {
+        (FileKind::Raw, _) => (array::leading_axes(&header.shape, format.size()), None),
+        (FileKind::Npy, &Dtype::Scalar(scalar)) => {
+            let texel = Header::new(scalar, [own.channels()]);
+            (
+                array::leading_axes(&header.shape, own.channels()),
+                file_format(&texel, format).recode(format),
+            )
+        }
+        (FileKind::Npy, _) => (None, None),
+        _ => (Some(header.shape[..2].into()), file_format(header, format).recode_image(format)),
+    };
+    let shape = shape.ok_or_else(|| {
+        receiver.refuse(format!("{header} does not make whole elements of {format}"))
+    })?;
+    Ok(Bound::new(read_buffer(path, reader, Recode::chain(encode, format.recode(own)))?, shape))
 }
 
 /// Reads straight into the buffer's own memory.
@@ -107,21 +140,10 @@ pub(super) fn read_buffer(
 
 /// What an element is as a pixel. One 32-bit integer holds a colour as four bytes, red first.
 fn pixel_format(element: &DataType, image_channels: usize) -> Result<TexelFormat, String> {
-    let header = array::stored(element);
-    match header.runs()[..] {
-        [run] if run.count <= 4 && run.bytes().len() == header.size() => {
-            Ok(match (run.scalar, run.count) {
-                (Scalar::U32 | Scalar::I32, 1) if image_channels > 2 => {
-                    TexelFormat::plain(Encoding::Unorm, 4, 1)
-                }
-                _ => TexelFormat::of(run.scalar, run.count),
-            })
-        }
-        _ => Err(format!(
-            "a pixel is one to four numbers of one type, and `{}` is not",
-            element.name
-        )),
-    }
+    let own = format::natural(element)?;
+    let is_packed =
+        own.is_integer() && (own.channels(), own.size()) == (1, 4) && image_channels > 2;
+    Ok(if is_packed { TexelFormat::plain(Encoding::Unorm, 4, 1) } else { own })
 }
 
 /// The format of a file's pixels. Its integers run from 0 to 1, unless `other` holds integers too.
@@ -144,7 +166,14 @@ impl Shown<'_> {
         let refuse =
             |why| Error::Input(format!("cannot write `{name}` to `{}`: {why}", path.display()));
         let (header, recode) = match FileKind::of(path)? {
-            FileKind::Raw => (Header::new(Scalar::U8, [self.bytes.len()]), None),
+            FileKind::Raw => {
+                let recode =
+                    self.texels.zip(self.format).and_then(|(held, format)| held.recode(format));
+                let size = recode
+                    .as_ref()
+                    .map_or(self.bytes.len(), |recode| recode.size_after(self.bytes.len()));
+                (Header::new(Scalar::U8, [size]), recode)
+            }
             FileKind::Npy => self.as_array(),
             FileKind::Jpeg => {
                 return Err(refuse("JPEG is only read; write a .png or an .exr".into()));
@@ -154,10 +183,18 @@ impl Shown<'_> {
         Ok(Array { header, bytes: self.bytes, recode })
     }
 
+    /// Turns stored texels into the program's elements.
+    pub fn decoding(&self) -> Option<Recode> {
+        self.format.and(self.texels)?.recode(format::natural(self.element).ok()?)
+    }
+
     fn as_array(&self) -> (Header, Option<Recode>) {
         let whole_elements = self.shape.iter().product::<usize>() * self.element.size as usize;
         match self.header {
             Some(header) => (header.clone(), None),
+            None if self.format.is_some() => {
+                (array::shown(self.element, self.shape).0, self.decoding())
+            }
             // Only a byte-address buffer can end within an element.
             None if whole_elements != self.bytes.len() => {
                 (Header::new(Scalar::U8, [self.bytes.len()]), None)
@@ -168,6 +205,9 @@ impl Shown<'_> {
 
     fn as_image(&self, kind: FileKind) -> Result<(Header, Option<Recode>), String> {
         let (height, width, format) = match (self.shape, array::stored(self.element)) {
+            ([rows @ .., width], _) if let Some(held) = self.format.and(self.texels) => {
+                (rows.iter().product(), *width, held)
+            }
             (&[height, width], _) => {
                 (height, width, self.texels.map_or_else(|| pixel_format(self.element, 4), Ok)?)
             }

@@ -35,6 +35,9 @@ pub(super) struct Receiver<'a> {
     pub type_name: &'a str,
     pub element: &'a DataType,
     pub kind: BufferKind,
+    pub writable: bool,
+    /// The mip level, if the path is `texture.mips[level]`.
+    pub level: Option<usize>,
     /// A pointer has none until it is bound.
     pub slot: Option<usize>,
     pub pointer: Option<(Home, usize)>,
@@ -70,6 +73,10 @@ fn first_step(path: &str) -> (&str, &str) {
 /// What follows `prefix` in a path that is it or leads on from it.
 fn steps_after<'a>(path: &'a str, prefix: &str) -> Option<&'a str> {
     path.strip_prefix(prefix).filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+fn mip_level(steps: &str) -> Option<usize> {
+    steps.strip_prefix(".mips[")?.strip_suffix(']')?.parse().ok()
 }
 
 /// The type and offset of a field or an element.
@@ -129,7 +136,7 @@ impl Arguments {
         let matches = roots().filter_map(|(root, parameter, way)| {
             Some((root, parameter, way + steps_after(name, root)?))
         });
-        let Some((_, parameter, steps)) = matches.max_by_key(|(root, ..)| root.len()) else {
+        let Some((_, parameter, mut steps)) = matches.max_by_key(|(root, ..)| root.len()) else {
             let known = suggest(name, roots().map(|(root, ..)| root));
             return Err(Error::Input(format!("no parameter is named `{name}`; {known}")));
         };
@@ -138,13 +145,17 @@ impl Arguments {
                 name,
                 Spot { home: Home::Uniforms, offset: *offset as usize, ty, kind: *kind },
             ),
-            Binding::Buffer { slot, element, kind, .. } => {
-                let (type_name, slot) = (&parameter.type_name, Some(*slot as usize));
+            &Binding::Buffer { slot, ref element, kind, writable } => {
+                let (type_name, slot) = (&parameter.type_name, Some(slot as usize));
+                let level = mip_level(&steps).filter(|_| matches!(kind, BufferKind::Texture(_)));
+                steps.truncate(if level.is_some() { 0 } else { steps.len() });
                 Place::Array(Receiver {
                     name,
                     type_name,
                     element,
-                    kind: *kind,
+                    kind,
+                    writable,
+                    level,
                     slot,
                     pointer: None,
                 })
@@ -169,6 +180,11 @@ impl Arguments {
                 ty,
                 ..spot
             }),
+            Place::Array(Receiver {
+                kind: BufferKind::Texture(_) | BufferKind::Sampler,
+                type_name,
+                ..
+            }) => Err(format!("a `{type_name}` has no part `{step}`")),
             Place::Array(Receiver { element, slot, .. }) => {
                 let slot = slot.filter(|&slot| self.slots[slot].is_some());
                 let slot = slot.ok_or("the buffer that it is in has not been bound yet")?;
@@ -188,6 +204,8 @@ impl Arguments {
             type_name,
             element,
             kind: BufferKind::Structured,
+            writable: true,
+            level: None,
             slot,
             pointer: Some(at),
         })

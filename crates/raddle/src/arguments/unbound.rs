@@ -13,8 +13,12 @@ impl Arguments {
             if let Binding::Buffer { slot, kind, .. } = *binding
                 && self.slots[slot as usize].is_none()
             {
-                let rank = if let BufferKind::Array { rank, .. } = kind { rank } else { 1 };
-                self.zeros(name, &vec![0; rank.into()])?;
+                let rank = match kind {
+                    BufferKind::Array { rank, .. } => rank.into(),
+                    BufferKind::Texture(shape) => super::texture::axis_names(shape).len(),
+                    _ => 1,
+                };
+                self.zeros(name, &vec![0; rank])?;
             }
         }
         Ok(())
@@ -29,8 +33,11 @@ impl Arguments {
                     let path = if *kind == UniformKind::OpenBlock { "" } else { name };
                     self.find_unbound(path, ty, *offset, &mut unbound);
                 }
-                Binding::Buffer { slot, .. } => {
-                    if self.signature.used.contains(slot) && self.slots[*slot as usize].is_none() {
+                &Binding::Buffer { slot, kind, writable, .. } => {
+                    let own = slot..=slot + kind.mode_slot(writable).unwrap_or(0);
+                    if self.signature.used.range(own).next().is_some()
+                        && self.slots[slot as usize].is_none()
+                    {
                         unbound.push(Unbound {
                             name: name.clone(),
                             type_name: type_name.clone(),

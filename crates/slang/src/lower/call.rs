@@ -66,6 +66,7 @@ impl Lowerer<'_, '_> {
         let argument = |(arg, param): (&Expr, &Param)| match param.mode {
             Mode::Out => self.place(arg, Use::Write),
             Mode::InOut => self.place(arg, Use::Modify),
+            Mode::Ref if by_reference == Use::Modify => self.place(arg, Use::Refer),
             Mode::Ref => self.place(arg, by_reference),
             Mode::ConstRef => self.place(arg, Use::Read),
             Mode::In => {

@@ -338,7 +338,9 @@ impl Lowerer<'_, '_> {
         function.span = span;
         function.inlining = match function.inlining {
             Inlining::Auto if decl.has_attribute("noinline") => Inlining::Never,
-            _ if decl.has_attribute("ForceInline") => Inlining::Always,
+            _ if decl.has_attribute("ForceInline") || decl.has_attribute("__inline") => {
+                Inlining::Always
+            }
             usual => usual,
         };
         function

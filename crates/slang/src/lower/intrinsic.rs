@@ -73,6 +73,10 @@ impl Lowerer<'_, '_> {
                 (Some(_), _) => self.void(),
                 (None, _) => self.fail(Ty::VOID, "`static_assert` needs a compile-time constant"),
             },
+            ("__needsDerivatives", []) => self.fail(
+                self.checker.types[callee.args][0],
+                "choosing a mip level by derivatives is not supported; use `SampleLevel` or `SampleGrad`",
+            ),
             ("WorkgroupSize", []) => {
                 self.not_constant();
                 let sizes = self.module.kernel.group_size.map(|size| self.b.i32(size));

@@ -18,6 +18,7 @@ mod intrinsic;
 mod parameters;
 mod place;
 mod stmt;
+mod textures;
 mod types;
 
 use std::mem::{replace, take};

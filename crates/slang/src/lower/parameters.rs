@@ -57,9 +57,9 @@ pub struct Bound {
 }
 
 /// What `[__buffer("kind")]` on a field of the library says of it.
-struct BufferField {
-    kind: BufferKind,
-    writable: bool,
+pub(super) struct BufferField {
+    pub kind: BufferKind,
+    pub writable: bool,
 }
 
 /// The type with nothing in place of each view.
@@ -137,6 +137,7 @@ impl Lowerer<'_, '_> {
             name.span,
             ty,
         );
+        self.declare_format(modifiers, first_slot);
         let root = Root {
             name,
             data,
@@ -175,7 +176,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn declare_resources(&mut self, path: String, span: Span, ty: Ty) {
-        if self.slot_count(ty) == 0 {
+        if self.slot_count(ty) == 0 || self.declare_texture(&path, span, ty).is_some() {
             return;
         } else if let Some((element, rank)) = self.array_parts(ty) {
             let sizes = self.parameters.interface.uniform_size.next_multiple_of(8);
@@ -196,13 +197,16 @@ impl Lowerer<'_, '_> {
             let extend = |name| if path.is_empty() { name } else { format!("{path}.{name}") };
             let name = self.field_name(ty, index, field).map_or(path.clone(), extend);
             match self.buffer_field(field).zip(self.view_element(field.ty)) {
+                // It has its slot from the buffer before it.
+                Some(_)
+                    if field.decl.is_some_and(|id| self.checker.decls[id].name == "__format") => {}
                 Some((buffer, element)) => self.declare_buffer(name, span, ty, element, buffer),
                 None => self.declare_resources(name, span, field.ty),
             }
         }
     }
 
-    fn declare_buffer(
+    pub(super) fn declare_buffer(
         &mut self,
         name: String,
         span: Span,
@@ -216,8 +220,8 @@ impl Lowerer<'_, '_> {
         let type_name =
             if kind == BufferKind::Counter { element.name.clone() } else { self.checker.show(ty) };
         let Parameters { interface, slots, .. } = &mut self.parameters;
-        slots.push((interface.parameters.len(), None));
-        interface.slots += 1;
+        interface.slots += 1 + kind.mode_slot(writable).unwrap_or(0);
+        slots.resize(interface.slots as usize, (interface.parameters.len(), None));
         let binding = Binding::Buffer { slot, element, kind, writable };
         interface.parameters.push(Parameter { name, type_name, binding, span });
     }
@@ -436,7 +440,7 @@ impl Lowerer<'_, '_> {
         let Parameter { name, binding, span, .. } = &self.parameters.interface.parameters[*index];
         let storage = Storage::Buffer {
             slot,
-            writable: matches!(binding, Binding::Buffer { writable: true, .. }),
+            writable: matches!(*binding, Binding::Buffer { slot: own, writable: true, .. } if own == slot),
         };
         let global = *memory.get_or_insert_with(|| {
             self.module.globals.push(Global { name: name.clone(), storage, span: *span })

@@ -28,6 +28,8 @@ pub enum Use {
     /// All of it is replaced.
     Write,
     Modify,
+    /// Its memory is passed on, as to an atomic.
+    Refer,
 }
 
 /// Copies a temporary to what it stands for.
@@ -46,7 +48,7 @@ enum Target {
 impl Use {
     /// How the whole is used when a part of it is used like this.
     fn of_whole(self) -> Use {
-        if self == Use::Read { Use::Read } else { Use::Modify }
+        if self == Use::Write { Use::Modify } else { self }
     }
 }
 
@@ -330,17 +332,22 @@ impl Lowerer<'_, '_> {
         };
         let (getter, setter, by_ref) =
             (accessor(AccessorKind::Get), accessor(AccessorKind::Set), accessor(AccessorKind::Ref));
+        // A texel's memory may hold another format than its type, and so serves only atomics.
+        let is_for_atomics =
+            |by_ref: &DeclRef| self.checker.decls[by_ref.decl].has_attribute("__atomic");
+        let by_ref = by_ref.filter(|by_ref| usage == Use::Refer || !is_for_atomics(by_ref));
         let reader = getter.or(by_ref);
         match (usage, reader, setter, by_ref) {
             (Use::Read, Some(reader), ..) => self.writing(|this| {
                 let args = this.arguments(reader, &access.args, usage);
                 this.invoke(reader, args)
             }),
-            (Use::Modify, .., Some(by_ref)) | (Use::Write, _, None, Some(by_ref)) => {
+            (Use::Modify | Use::Refer, .., Some(by_ref)) | (Use::Write, _, None, Some(by_ref)) => {
                 let args = self.arguments(by_ref, &access.args, Use::Modify);
                 self.invoke(by_ref, args)
             }
-            (Use::Write, _, Some(setter), _) | (Use::Modify, Some(_), Some(setter), _) => {
+            (Use::Write, _, Some(setter), _)
+            | (Use::Modify | Use::Refer, Some(_), Some(setter), _) => {
                 let args = self.arguments(setter, &access.args, Use::Modify);
                 self.stand_in(ty, usage, Target::Setter { setter, args: args.clone() }, |this| {
                     let place = this.invoke(reader.unwrap_or(setter), args);
@@ -357,9 +364,10 @@ impl Lowerer<'_, '_> {
     fn origins(&self, pointer: Value) -> impl Iterator<Item = Value> {
         use Op::*;
         std::iter::successors(Some(pointer), |&value| match self.b.expression(value)? {
-            (Field(_) | Element | Address | View | Slice | Cast | Extract(_), args) => {
-                Some(args[0])
-            }
+            (
+                Field(_) | Element | ElementIfAny | Address | View | Slice | Cast | Extract(_),
+                args,
+            ) => Some(args[0]),
             _ => None,
         })
     }

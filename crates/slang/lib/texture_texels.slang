@@ -1,0 +1,251 @@
+//! Texels in memory: where each lies, and how a storage format holds it.
+//!
+//! A format is some words from the host. Each launch is compiled for the formats that it binds, so
+//! the tests of them here cost nothing. Outside a texture, texels read zero and ignore writes.
+
+interface ITexelElement
+{
+    associatedtype Element : __BuiltinArithmeticType;
+    static const int elementCount;
+}
+
+extension<S : __BuiltinArithmeticType> S : ITexelElement
+{
+    typealias Element = S;
+    static const int elementCount = 1;
+}
+
+extension<S : __BuiltinArithmeticType, let N : int> vector<S, N> : ITexelElement
+{
+    typealias Element = S;
+    static const int elementCount = N;
+}
+
+// All four channels. One that is missing is 0, or 1 if it is alpha.
+vector<T.Element, 4> __channels<T : ITexelElement>(T texel)
+{
+    var all = bit_cast<vector<T.Element, 4>>(texel);
+    if (T.elementCount < 4)
+        all.w = T.Element(1);
+    return all;
+}
+
+enum __Encoding : uint { Float, Uint, Sint, Unorm, Snorm, Srgb }
+
+// Where each fact is in a format's words. The size is zero if the texels are `T`s as they stand.
+enum __FormatWord : uint { Size, Encoding, HasMips, Starts, Widths = 7, SrgbTable = 11 }
+
+uint __word(__View<uint> format, __FormatWord word, uint index = 0)
+{
+    return __element(format, uint(word) + index);
+}
+
+// The bits of one channel, somewhere in the four words of a texel.
+struct __Channel
+{
+    uint start;
+    uint width;
+    __Encoding encoding;
+
+    [__inline] __init(__View<uint> format, int index)
+    {
+        start = __word(format, __FormatWord.Starts, index);
+        width = __word(format, __FormatWord.Widths, index);
+        encoding = __Encoding(__word(format, __FormatWord.Encoding));
+        if (index == 3 && encoding == __Encoding.Srgb)
+            encoding = __Encoding.Unorm;
+    }
+
+    uint mask() { return 0xFFFFFFFF >> (32 - width); }
+    int signed(uint bits) { return int(bits << (32 - width)) >> (32 - width); }
+
+    uint read(uint4 words)
+    {
+        return select(start < 64, select(start < 32, words.x, words.y), select(start < 96, words.z, words.w)) >> start & mask();
+    }
+
+    [__inline] float decode(uint bits, __View<uint> format)
+    {
+        if (encoding == __Encoding.Unorm)
+            return float(int(bits)) / float(mask());
+        if (encoding == __Encoding.Snorm)
+            return max(float(signed(bits)) / float(mask() / 2), -1.0);
+        if (encoding == __Encoding.Srgb)
+            return asfloat(__word(format, __FormatWord.SrgbTable, bits));
+        // The small floats are a half less its sign and the end of its fraction.
+        return width == 32 ? asfloat(bits) : f16tof32(bits << (15 - min(width, 15)));
+    }
+
+    [__inline] uint encode(float value)
+    {
+        if (encoding == __Encoding.Float)
+            return width == 32 ? asuint(value) : width == 16 ? f32tof16(value) : __smallFloat(value, width - 5);
+        if (encoding == __Encoding.Snorm)
+            return uint(int(__roundEven(select(isnan(value), 0.0, clamp(value, -1.0, 1.0)) * float(mask() / 2))));
+        if (encoding == __Encoding.Srgb)
+            value = __toSrgb(value);
+        return uint(int(__roundEven(saturate(value) * float(mask()))));
+    }
+
+    [__inline] uint encode(int64_t value)
+    {
+        if (encoding == __Encoding.Sint)
+            return uint(clamp(value, -int64_t(mask() / 2) - 1, int64_t(mask() / 2)));
+        return uint(clamp(value, 0, int64_t(mask())));
+    }
+}
+
+[__op("round")] float __roundEven(float value);
+
+float __toSrgb(float value)
+{
+    if (value > 0.0031308)
+        return 1.055 * pow(value, 1.0 / 2.4) - 0.055;
+    return value * 12.92;
+}
+
+// The nearest finite float with no sign and five bits of exponent. Infinity and NaN are kept.
+uint __smallFloat(float value, uint fractionBits)
+{
+    let infinity = 31u << fractionBits;
+    if (isnan(value))
+        return (32u << fractionBits) - 1;
+    let size = abs(clamp(value, 0.0, 65536.0));
+    let exponent = max(asuint(size) >> 23, 113);
+    let steps = uint(__roundEven(size * asfloat((254 + fractionBits - exponent) << 23)));
+    return isinf(value) && value > 0 ? infinity : min(((exponent - 113) << fractionBits) + steps, infinity - 1);
+}
+
+[__inline] vector<S, 4> __decode<S>(uint4 words, __View<uint> format)
+{
+    vector<S, 4> texel;
+    [ForceUnroll] for (int i = 0; i < 4; i++)
+    {
+        let channel = __Channel(format, i);
+        let bits = channel.read(words);
+        if (channel.width == 0)
+            texel[i] = S(i == 3);
+        else if (S is __BuiltinFloatingPointType)
+            texel[i] = S(channel.decode(bits, format));
+        else
+            texel[i] = channel.encoding == __Encoding.Sint ? S(channel.signed(bits)) : S(bits);
+    }
+    return texel;
+}
+
+[__inline] uint4 __encode<S>(vector<S, 4> texel, __View<uint> format)
+{
+    uint4 words = 0;
+    [ForceUnroll] for (int i = 0; i < 4; i++)
+    {
+        let channel = __Channel(format, i);
+        uint bits = 0;
+        if (channel.width != 0)
+        {
+            if (S is __BuiltinFloatingPointType)
+                bits = channel.encode(float(texel[i])) & channel.mask();
+            else
+                bits = channel.encode(int64_t(texel[i])) & channel.mask();
+        }
+        words |= select(uint4(0, 1, 2, 3) == channel.start / 32, bits << channel.start, 0u);
+    }
+    return words;
+}
+
+// A typed buffer keeps whole `T`s, each of which its format could hold.
+[__inline] T __asStored<T>(T value, __View<uint> format)
+{
+    if (T is ITexelElement)
+    {
+        if (__word(format, __FormatWord.Size) != 0)
+            return bit_cast<T>(__decode<T.Element>(__encode(__channels(value), format), format));
+    }
+    return value;
+}
+
+// One mip level. The third axis is a volume's depth, or else counts layers and faces.
+struct __Level
+{
+    uint3 size;
+    uint first;
+
+    bool holds(uint3 place) { return all(place < size); }
+    uint index(uint3 place) { return first + (place.z * size.y + place.y) * size.x + place.x; }
+}
+
+[__op("element_if_any")] Ref<T> __elementIfAny<T>(__View<T> view, uint index);
+
+struct __Texels<T : ITexelElement>
+{
+    [__buffer("texels")] __View<uint8_t> __bytes;
+    [__buffer("levels")] __View<__Level> __levels;
+    [__buffer("format")] __View<uint> __format;
+
+    typealias Texel = vector<T.Element, 4>;
+
+    uint __levelCount() { return __word(__format, __FormatWord.HasMips) != 0 ? uint(__length(__levels)) : 1; }
+
+    // One that does not exist is empty.
+    __Level __level(uint index) { return __elementIfAny(__levels, index); }
+
+    [ForceInline] Texel __read(uint index)
+    {
+        let size = __word(__format, __FormatWord.Size);
+        if (size == 0)
+            return __channels(__element(__cast<T>(__bytes), index));
+        uint4 words = 0;
+        switch (size)
+        {
+        case 1: words.x = __element(__bytes, index); break;
+        case 2: words.x = __element(__cast<uint16_t>(__bytes), index); break;
+        case 4: words.x = __element(__cast<uint>(__bytes), index); break;
+        case 8: words.xy = __element(__cast<uint2>(__bytes), index); break;
+        case 12: words.xyz = __element(__cast<uint3>(__bytes), index); break;
+        default: words = __element(__cast<uint4>(__bytes), index); break;
+        }
+        return __decode<T.Element>(words, __format);
+    }
+
+    [ForceInline] void __write(uint index, T value)
+    {
+        let size = __word(__format, __FormatWord.Size);
+        if (size == 0)
+        {
+            __element(__cast<T>(__bytes), index) = value;
+            return;
+        }
+        let words = __encode(__channels(value), __format);
+        switch (size)
+        {
+        case 1: __element(__bytes, index) = uint8_t(words.x); break;
+        case 2: __element(__cast<uint16_t>(__bytes), index) = uint16_t(words.x); break;
+        case 4: __element(__cast<uint>(__bytes), index) = words.x; break;
+        case 8: __element(__cast<uint2>(__bytes), index) = words.xy; break;
+        case 12: __element(__cast<uint3>(__bytes), index) = words.xyz; break;
+        default: __element(__cast<uint4>(__bytes), index) = words; break;
+        }
+    }
+
+    [ForceInline] T __load(uint3 place, uint mip)
+    {
+        let level = __level(mip);
+        Texel texel = T.Element(0);
+        if (level.holds(place))
+            texel = __read(level.index(place));
+        return bit_cast<T>(texel);
+    }
+
+    [ForceInline] void __store(uint3 place, T value)
+    {
+        let level = __level(0);
+        if (level.holds(place))
+            __write(level.index(place), value);
+    }
+
+    Ref<T> __atomicPlace(uint3 place)
+    {
+        __assert(__word(__format, __FormatWord.Size) == 0, "an atomic needs a texture whose format is its own type");
+        let level = __level(0);
+        return __elementIfAny(__cast<T>(__bytes), select(level.holds(place), level.index(place), 0xFFFFFFFF));
+    }
+}
