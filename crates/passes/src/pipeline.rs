@@ -97,16 +97,16 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("vectorise", cpu::vectorise).when(on_cpu).for_kernels(),
     pass("tidy-lanes", tidy::tidy).when(on_cpu).for_kernels(),
     // These two need masks and indices folded, and unused results gone.
-    pass("forward", cpu::forward_shared).when(on_cpu),
-    pass("tallies", cpu::keep_tallies).when(on_cpu),
+    pass("forward", cpu::forward_shared).when(on_cpu).for_kernels(),
+    pass("tallies", cpu::keep_tallies).when(on_cpu).for_kernels(),
     // Much of what is uniform is the same for a whole row of tiles.
     pass("hoist-lanes", hoist::hoist).when(on_cpu).for_kernels(),
     // These two take what is outside a loop to be all that is fixed in it.
-    pass("counted", cpu::check_loops_once).when(on_cpu),
-    pass("streams", cpu::stream).when(on_cpu),
+    pass("counted", cpu::check_loops_once).when(on_cpu).for_kernels(),
+    pass("streams", cpu::stream).when(on_cpu).for_kernels(),
     // For the guards that are now true, and the tests that are the same on every trip.
-    pass("tidy-counted", tidy::tidy).when(on_cpu),
-    pass("hoist-counted", hoist::hoist).when(on_cpu),
+    pass("tidy-counted", tidy::tidy).when(on_cpu).for_kernels(),
+    pass("hoist-counted", hoist::hoist).when(on_cpu).for_kernels(),
     // After all that reuses or moves values, since none may now outlive a barrier.
     pass("barriers", cpu::split_at_barriers).when(on_cpu).for_kernels(),
 ];
