@@ -77,7 +77,10 @@ impl Case {
             }
         }
         line.extend(self.cpu.map(|cpu| format!(" --cpu {cpu}")));
-        line += &format!(" --device {device}");
+        line += &match device.strip_suffix("-ir") {
+            Some(gpu) => format!(" --device check --in-place-of {gpu}"),
+            None => format!(" --device {device}"),
+        };
         match device {
             "check" => line += " --allow bounds --allow unwritten",
             "cpu" => {

@@ -20,7 +20,7 @@ struct Options {
     /// Start no program after this many seconds
     #[arg(long)]
     seconds: Option<u64>,
-    /// The device under test
+    /// The device under test. `cuda-ir` and `wgpu-ir` interpret the code for those, with no GPU
     #[arg(long, default_value = "cpu")]
     device: String,
     /// Leave these out of the programs

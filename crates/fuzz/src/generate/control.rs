@@ -21,6 +21,13 @@ const LOOPS: &[&str] = &[
     "for (int I = 0;; I++) {\nif (I >= int(N)) break;\n$}",
 ];
 
+/// Loops in which each thread starts from a place of its own. `G` is the size of a group.
+const STRIDING_LOOPS: &[&str] = &[
+    "for (uint I = at.index; I < N * G + little; I += G) {\n$}",
+    "for (uint I = at.me; I < min(count + N, at.me + 8 * width); I += width) {\n$}",
+    "for (int I = int(at.id.x) - 2; I <= int(at.id.x + N) - 3; I++) {\n$}",
+];
+
 impl Generator {
     pub(super) fn control(&mut self) -> Option<Node> {
         match self.rng.u8(..10) {
@@ -51,6 +58,8 @@ impl Generator {
         let odds = if self.has(Feature::Barriers) && self.context.together { 2 } else { 4 };
         if self.one_in(odds) {
             (self.uniform_value(ty, 2), self.context.together)
+        } else if *ty == Ty::BOOL && self.one_in(3) {
+            (self.edge_test(), false)
         } else {
             (self.value(ty, 2), false)
         }
@@ -96,7 +105,11 @@ impl Generator {
         if self.cost + self.context.trips * MOST_TRIPS * 5 > COST_LIMIT {
             return None;
         }
-        let (counter, mut template) = (self.name("i"), self.pick(LOOPS).to_string());
+        let (counter, strides) = (self.name("i"), self.one_in(5));
+        let group: usize = self.group_size.iter().product();
+        let mut template = self
+            .pick(if strides { STRIDING_LOOPS } else { LOOPS })
+            .replace('G', &group.to_string());
         let ty = if template.contains("uint I") { Ty::UINT } else { Ty::INT };
         let (bound, together) = if self.one_in(3) {
             if template.starts_with("for") {
@@ -107,7 +120,7 @@ impl Generator {
             let (value, together) = self.decision(&Ty::UINT);
             (Node::new(self.pick(&["($ & 7u)", "($ & 3u)", "min($, 5u)"]), [value]), together)
         };
-        let leave = self.leavers(together);
+        let leave = self.leavers(together && !strides);
         let together = leave == Leave::WholeGroup;
         let enter = |context: &mut Context| {
             (context.together, context.breaks, context.continues) = (together, leave, leave);

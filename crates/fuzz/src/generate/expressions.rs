@@ -83,9 +83,7 @@ impl Generator {
                 self.variable(ty, |nature| !uniform || nature == Nature::Uniform)
             }
             (5, _) => self.load(ty, 0),
-            (6, Ty::Scalar(Scalar::Bool)) => {
-                Some(Node::new("($ < $)", [self.index(40, 0), self.index(40, 0)]))
-            }
+            (6 | 7, Ty::Scalar(Scalar::Bool)) => Some(self.edge_test()),
             (6 | 7, Ty::Scalar(scalar)) => Some(Node::call(scalar, vec![self.coordinate()])),
             (8, Ty::Scalar(scalar)) => Some(Node::text(scalar.literal(&mut self.rng))),
             (8, _) => Some(self.construct(ty, 0)),

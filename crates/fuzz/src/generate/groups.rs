@@ -27,6 +27,15 @@ pub(super) struct Tile {
     sharing: Sharing,
 }
 
+const BARRIER: &str = "AllMemoryBarrierWithGroupSync();";
+
+/// A tree sum, a scan and a butterfly.
+const CLASSICS: &[&str] = &[
+    "for (uint s = HALF; s > 0; s >>= 1) {\nif (at.index < s && at.index + s < SIZE) OWN += ABOVE;\nSYNC;\n}",
+    "for (uint s = 1; s < SIZE; s *= 2) {\nTYPE x = OWN;\nif (at.index >= s) x += BELOW;\nSYNC;\nOWN = x;\nSYNC;\n}",
+    "for (uint s = HALF; s > 0; s /= 2) {\nTYPE x = ACROSS;\nSYNC;\nOWN -= x;\nSYNC;\n}",
+];
+
 const SHUFFLES: &[&str] = &[
     "WaveReadLaneFirst($)",
     "WaveReadLaneAt($, $ % 40)",
@@ -105,7 +114,12 @@ impl Generator {
         let own = Node::new(&tile.place, [Node::text(&tile.own_index)]);
         let together = self.context.together;
         match (tile.sharing, self.rng.u8(..8)) {
-            (_, 0) if together => Some(Node::text("AllMemoryBarrierWithGroupSync();")),
+            (_, 0) if together => Some(Node::text(BARRIER)),
+            (Sharing::Private, 1)
+                if together && tile.element.scalar().is_some_and(|of| of != Scalar::Bool) =>
+            {
+                Some(self.classic(&tile))
+            }
             (Sharing::Private, 1..6) if together => {
                 let store = self.assignment(own, &tile.element, depth);
                 Some(Node::list(vec![store, self.shared_phase(number)]))
@@ -116,6 +130,27 @@ impl Generator {
             (Sharing::Private, _) => Some(self.assignment(own, &tile.element, depth)),
             _ => Some(self.use_shared(&tile, depth)),
         }
+    }
+
+    /// A tile filled, put through one of the [`CLASSICS`], and read.
+    fn classic(&mut self, tile: &Tile) -> Node {
+        let threads: usize = self.group_size.iter().product();
+        let at = |index| tile.place.replace('$', index);
+        let algorithm =
+            (self.pick(CLASSICS).replace("HALF", &(threads.next_power_of_two() / 2).to_string()))
+                .replace("SIZE", &threads.to_string())
+                .replace("TYPE", &tile.element.to_string())
+                .replace("OWN", &at("at.index"))
+                .replace("ABOVE", &at("at.index + s"))
+                .replace("BELOW", &at("at.index - s"))
+                .replace("ACROSS", &at("at.index ^ s"));
+        let (ty, own) = (&tile.element, at("at.index"));
+        let text =
+            format!("{{\n{ty} first = $;\nSYNC;\n{own} = first;\nSYNC;\n{algorithm}\n$\nSYNC;\n}}");
+        Node::new(
+            text.replace("SYNC;", BARRIER),
+            [self.value(&tile.element, 1), self.use_shared(tile, 0)],
+        )
     }
 
     /// A read of any element of a tile, or an update of one.
@@ -149,8 +184,7 @@ impl Generator {
         });
         body.children.insert(0, first);
         self.tiles[number].sharing = Sharing::Private;
-        let barrier = "AllMemoryBarrierWithGroupSync();";
-        Node::new(format!("{barrier}\n{{\n$}}\n{barrier}"), [body])
+        Node::new(format!("{BARRIER}\n{{\n$}}\n{BARRIER}"), [body])
     }
 
     pub(super) fn wave_value(&mut self, ty: &Ty, depth: usize) -> Option<Node> {

@@ -1,4 +1,4 @@
-//! Draws buffers, indices into them, and accesses that cannot race.
+//! Draws buffers, and accesses that cannot race.
 
 use super::statements::see;
 use super::{Feature, Generator, Nature};
@@ -8,6 +8,9 @@ use crate::types::{Scalar, Ty};
 
 /// Atomic operations whose order does not show in the outcome.
 pub(super) const COMMUTING: &[&str] = &["Add", "Add", "Min", "Max", "And", "Or", "Xor"];
+
+const SUBSCRIPTS: &[&str] =
+    &["[$]", "[$]", "[$]", "[$]", "[int($)]", "[int($)]", "[int64_t(int($)) + 1]"];
 
 #[derive(Clone)]
 pub(super) struct Input {
@@ -74,6 +77,7 @@ impl Generator {
         }
         self.buffer("RWStructuredBuffer<T>", "result".into(), Ty::UINT, threads);
         let length = self.length_near(threads);
+        self.buffer("StructuredBuffer<T>", "other".into(), Ty::UINT, length / 2 + 1);
         self.buffer("ByteAddressBuffer", "raw".into(), Ty::UINT, length);
         for element in [Ty::UINT, self.data_type(), self.data_type(), self.data_type()] {
             let wanted = self.pick(&[7, threads, threads, 3 * threads]);
@@ -85,7 +89,7 @@ impl Generator {
         (0..self.rng.u8(1..=3)).for_each(|_| self.output());
         for _ in 0..if self.has(Feature::Atomics) { 2 } else { 0 } {
             let (name, element, length) =
-                (self.name("total"), self.atomic_type(), self.rng.usize(1..70));
+                (self.name("total"), self.atomic_type(), self.pick(&[1, 7, 64, 5000]));
             let total =
                 (self.buffer("RWStructuredBuffer<T>", name, element, length), self.pick(COMMUTING));
             self.totals.push(total);
@@ -142,64 +146,6 @@ impl Generator {
         self.outputs.push(Output { name, element, slot, share, owners });
     }
 
-    /// A `uint` that comes from where the thread is.
-    pub(super) fn coordinate(&mut self) -> Node {
-        let of_group = ["at.ours", "at.group.x", "at.group.y", "little", "count"];
-        let of_thread = [
-            "at.me",
-            "at.me",
-            "at.id.x",
-            "at.id.y",
-            "at.id.z",
-            "at.index",
-            "at.local.x",
-            "at.local.y",
-        ];
-        let choices =
-            if self.context.uniform || self.one_in(4) { &of_group[..] } else { &of_thread };
-        Node::text(self.pick(choices)).of_type(&Ty::UINT)
-    }
-
-    /// A `uint` that is often below `length`, in one of the forms that the vectoriser tells apart.
-    pub(super) fn index(&mut self, length: usize, depth: usize) -> Node {
-        let (small, stride) = (self.rng.usize(..5), self.pick(&[2, 3, 4, 5, 8, 16]));
-        let linear = match self.rng.u8(..12) {
-            0 => format!("($ + {small})"),
-            1 => format!("($ - {small})"),
-            2 => format!("($ * {stride} + {small})"),
-            3 => format!("($ * {stride} + $)"),
-            4 => format!("({length} - $)"),
-            5 => self
-                .pick(&["($ + $)", "($ * little + $)", "($ - $)", "($ / 2)", "($ >> 2)", "($ ^ 1)"])
-                .into(),
-            _ => "$".into(),
-        };
-        let template = match self.rng.u8(..if length < 20 { 7 } else { 14 }) {
-            0 => format!("min({linear}, {}u)", length - 1),
-            1 => format!("uint(clamp(int({linear}), 0, {}))", length - 1),
-            2 | 3 => format!("({linear} % {length})"),
-            4 => format!("({linear} & {})", length.next_power_of_two() - 1),
-            _ => linear,
-        };
-        let terms: Vec<_> = template.matches('$').map(|_| self.term(depth)).collect();
-        Node::new(template, terms).of_type(&Ty::UINT)
-    }
-
-    fn term(&mut self, depth: usize) -> Node {
-        let uniform = self.context.uniform;
-        let counters = self.variables.iter().filter(|variable| {
-            let is_steady = variable.nature == Nature::Uniform || !uniform;
-            is_steady && variable.nature != Nature::Mutable && variable.name.starts_with('i')
-        });
-        let counter =
-            self.rng.choice(counters.collect::<Vec<_>>()).map(|variable| variable.name.clone());
-        match (self.rng.u8(..6), counter) {
-            (0 | 1, Some(counter)) => Node::text(format!("uint({counter})")).of_type(&Ty::UINT),
-            (2, _) => self.value(&Ty::UINT, depth),
-            _ => self.coordinate(),
-        }
-    }
-
     /// An element of a buffer, a table or a tile, or a part of one.
     pub(super) fn load(&mut self, ty: &Ty, depth: usize) -> Option<Node> {
         let (place, element) = match self.rng.u8(..8) {
@@ -220,11 +166,35 @@ impl Generator {
                 let fits: Vec<_> =
                     self.inputs.iter().filter(|input| input.element.holds(ty)).collect();
                 let Input { name, element, length } = self.rng.choice(fits)?.clone();
-                let template = self.pick(&["[$]", "[$]", "[int($)]"]);
-                (Node::new(name + template, [self.index(length, depth)]), element)
+                (Node::new(name + self.pick(SUBSCRIPTS), [self.index(length, depth)]), element)
             }
         };
         element.holds(ty).then(|| self.part(place, &element, ty))
+    }
+
+    /// Reads of nearby elements, from a buffer that threads may choose for themselves.
+    pub(super) fn neighbours(&mut self, depth: usize) -> Node {
+        let Input { name, element, length } = self.pick(&self.inputs.clone());
+        let (_, scalar) = self.pick(&element.layout().scalars);
+        let mut lines = vec![Node::new("uint k = $;", [self.index(length, depth)])];
+        let mut source = name.clone();
+        if name != "table" && element == Ty::UINT && self.rng.bool() {
+            lines.push(self.fill(
+                &format!("StructuredBuffer<uint> chosen = $ ? {name} : other;"),
+                &Ty::BOOL,
+                depth,
+            ));
+            source = "chosen".into();
+        }
+        for offset in self.pick::<&[&str]>(&[
+            &["", " + 1"],
+            &[" - 1", "", " + 1"],
+            &["", " + 1", " + width", " + width + 1"],
+        ]) {
+            let place = Node::text(format!("{source}[k{offset}]"));
+            lines.push(see(scalar, self.part(place, &element, &Ty::Scalar(scalar))));
+        }
+        Node::new("{\n$}", [Node::list(lines)])
     }
 
     fn own_element(&mut self, Output { name, slot, share, .. }: &Output) -> Node {

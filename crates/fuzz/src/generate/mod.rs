@@ -6,6 +6,7 @@
 mod control;
 mod expressions;
 mod groups;
+mod indices;
 mod memory;
 mod statements;
 
@@ -45,6 +46,8 @@ pub enum Feature {
     /// `[WaveSize]`
     WaveSizes,
     Print,
+    /// A short kernel, as some of the CPU's passes need.
+    Brevity,
 }
 
 const GROUP_SIZES: [[usize; 3]; 20] = [
@@ -181,10 +184,14 @@ pub fn generate(seed: u64, without: &[Feature]) -> Case {
     });
     let features = drawn.copied().filter(|feature| !without.contains(feature)).collect();
     let group_size = GROUP_SIZES[rng.usize(..GROUP_SIZES.len())];
-    let mut groups = [rng.usize(1..=9), rng.usize(1..=3), rng.usize(1..=2)];
+    let mut groups = [
+        rng.usize(1..=9) * if group_size[0] < 9 { 5 } else { 1 },
+        rng.usize(1..=3),
+        rng.usize(1..=2),
+    ];
     for axis in [2, 1, 0] {
         let threads: usize = groups.iter().chain(&group_size).product();
-        if threads > 2500 || (axis > 0 && group_size[axis] == 1 && rng.u8(..4) > 0) {
+        if threads > 4000 || (axis > 0 && group_size[axis] == 1 && rng.u8(..4) > 0) {
             groups[axis] = if axis == 0 { 2 } else { 1 };
         }
     }
@@ -407,7 +414,7 @@ impl Generator {
              Place at = {{ id, local, group, index, {me}, \
              (group.z * {rows} + group.y) * {columns} + group.x }};\n$}}"
         );
-        let statements = self.rng.usize(3..30);
+        let statements = self.rng.usize(if self.has(Feature::Brevity) { 1..7 } else { 5..30 });
         let body = self.body(&[], Context::at_start(None, Leave::Anyone, true), statements);
         self.items.push(Node::new(text, [body]));
     }

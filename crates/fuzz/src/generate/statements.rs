@@ -34,7 +34,7 @@ impl Generator {
 
     fn statement(&mut self) -> Option<Node> {
         let depth = self.rng.usize(..4);
-        match self.rng.u8(..28) {
+        match self.rng.u8(..30) {
             0..5 => Some(self.declaration(depth)),
             5..10 => {
                 let variable = self.mutable()?;
@@ -51,7 +51,8 @@ impl Generator {
             20 if self.has(Feature::Print) && self.context.trips == 1 => {
                 Some(self.fill("printf(\"%u\\n\", $);", &Ty::UINT, depth))
             }
-            21.. => self.control(),
+            21..23 => Some(self.neighbours(depth)),
+            23.. => self.control(),
             _ => None,
         }
     }
