@@ -181,7 +181,7 @@ impl<'a> Machine<'a> {
             }
             (Op::Size, Some(global)) => self.memories[global].len() as u64,
             (Op::Size, None) => self.runtime.size(args[0] as u32),
-            (Op::MemoryOf | Op::MemoryId | Op::Usually, _) => args[0],
+            (Op::MemoryOf | Op::MemoryId, _) => args[0],
             (Op::Select, _) => args[if args[0] == 0 { 2 } else { 1 }],
             (Op::InBounds, _) => self.check_bounds(data.span, args[0], args[1]).into(),
             (op, _) => {

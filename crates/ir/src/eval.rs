@@ -105,7 +105,7 @@ fn integer<E: Evaluator>(op: Op, from: Scalar, to: Scalar, evaluator: E) -> Opti
         Op::SLe => gives!(|a, b| signed(a) <= signed(b)),
         Op::ULt | Op::InBounds => gives!(|a, b| a < b),
         Op::ULe => gives!(|a, b| a <= b),
-        Op::ZExt | Op::Narrow | Op::Bitcast => gives!(|a| a),
+        Op::ZExt | Op::Narrow | Op::Bitcast | Op::Usually => gives!(|a| a),
         Op::SExt => gives!(|a| signed(a)),
         // A 64-bit integer must not be rounded to `f64` on its way to `f32`.
         Op::SToF if to == Scalar::F32 => gives!(|a| (signed(a) as f32).to_bits()),

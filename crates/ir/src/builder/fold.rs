@@ -31,7 +31,6 @@ impl Builder {
             (Op::Stretch, &[index, size]) => {
                 Some(if self.as_bits(size)? == 1 { self.bits(ty.clone(), 0) } else { index })
             }
-            (Op::Usually, &[test]) => self.as_bits(test).map(|_| test),
             (Op::Splat, &[value]) => Some(self.bits(ty.clone(), self.as_bits(value)?)),
             (Op::Any | Op::All | Op::MaskBits, &[mask]) => {
                 let count = self.ty(mask).lanes()?;

@@ -19,6 +19,7 @@ pub(crate) enum Rule {
     FloatToInt,
     FloatToFloat,
     Bitcast,
+    Hint,
     Select,
 
     Construct,
@@ -66,7 +67,6 @@ pub(crate) enum Rule {
     Print,
     Assert,
     Suspend,
-    Hint,
     Prefetch,
     Locate,
     Splat,

@@ -11,6 +11,8 @@ use crate::analysis::{Locals, is_control, taken, takes_time};
 
 /// The most operations that a loop may become: enough for a 5 x 5 filter.
 const BUDGET: u32 = 448;
+/// A loop with more trips than this gets half of that.
+const FEW_TRIPS: u32 = 8;
 /// The same, if that makes constants of indices into a local array, which may then be promoted.
 const ARRAY_BUDGET: u32 = 2048;
 /// The same, if the source asks for it.
@@ -98,6 +100,9 @@ impl Run<'_, '_> {
             let Some(next) = self.region(region)? else { return Ok(Some(trips)) };
             if decisions == self.decisions || next == carried {
                 return Ok(None);
+            }
+            if trips > FEW_TRIPS && self.budget == BUDGET && self.size > BUDGET / 2 {
+                return Err(TooBig);
             }
             (carried, trips) = (next, trips + 1);
         }

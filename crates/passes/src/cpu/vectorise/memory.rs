@@ -135,6 +135,11 @@ impl Vectoriser<'_, '_> {
         pattern: Pattern,
     ) -> Vec<Values> {
         let indices = self.vectors(rewriter, data.args[1]);
+        let is_gather = pattern == Pattern::Gathered && rewriter.as_const(indices[0]).is_none();
+        if is_gather && let Some(table) = self.small_table(rewriter, data) {
+            let look_up = |(part, index)| self.look_up(rewriter, part, &table, index);
+            return parts.iter().zip(indices).map(look_up).collect();
+        }
         // Constant indices are left for `forward`, which can do better.
         let is_known = pattern == Pattern::Exchanged && rewriter.as_const(indices[0]).is_some();
         if pattern == Pattern::Gathered || is_known {

@@ -11,6 +11,7 @@ mod control;
 mod memory;
 mod private;
 mod strided;
+mod tables;
 mod values;
 mod waves;
 

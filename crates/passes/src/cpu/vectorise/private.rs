@@ -11,6 +11,9 @@ use super::values::or_zero;
 use crate::cpu::gang::Gang;
 use crate::cpu::pattern::{Pattern, run_length};
 
+/// With more elements than this, a gather or scatter is quicker than trying each.
+const MAX_SEARCHED: u64 = 8;
+
 pub(super) struct PrivateLayout {
     /// Memory that is accessed in scalars of several sizes, which may overlap. Each thread's copy
     /// of such memory stays in one piece.
@@ -76,6 +79,13 @@ impl Vectoriser<'_, '_> {
             };
             return parts.iter().enumerate().map(access).collect();
         }
+        if !is_whole && scalars <= MAX_SEARCHED && run == 1 && !matches!(data.op, Op::Update(_)) {
+            let indices = self.vectors(rewriter, data.args[1]);
+            let search = |(position, part)| {
+                self.searched(rewriter, part, position, indices[position], scalars)
+            };
+            return parts.iter().enumerate().map(search).collect();
+        }
         let (scalar_step, lane_step) = if is_whole { (1, scalars) } else { (lanes, 1) };
         let indices = self.vectors(rewriter, data.args[1]);
         let gather = |(position, part): (usize, &Part)| {
@@ -93,6 +103,31 @@ impl Vectoriser<'_, '_> {
             results
         };
         parts.iter().enumerate().map(gather).collect()
+    }
+
+    /// Visits every element, each under the mask of the lanes that want it.
+    fn searched(
+        &self,
+        builder: &mut Builder,
+        part: &Part,
+        position: usize,
+        index: Value,
+        elements: u64,
+    ) -> Values {
+        let visit = |found: Values, element: u64| {
+            let wants = builder.op_with(Op::Eq, index, element);
+            let mask = builder.op(Op::And, &[part.mask, wants]);
+            let start = builder.i32(element as u32 * self.gang.lanes());
+            let values =
+                self.interleaved(builder, &Part { mask, ..part.member(0) }, position, start, 1);
+            match (&found[..], &values[..]) {
+                (&[found], &[value]) => {
+                    Values::from_elem(builder.op(Op::Select, &[mask, value, found]), 1)
+                }
+                _ => values,
+            }
+        };
+        (0..elements).fold(Values::new(), visit)
     }
 
     fn interleaved(
