@@ -47,6 +47,7 @@ fn producers_fuse_into_reductions_and_siblings_share_a_loop() {
         counts("export Vector f(Vector x) { let e = exp(x - max(x)); return e / sum(e); }")[0],
         3
     );
+    assert_eq!(counts("export float f(Grid a, Grid b) { return sum(exp(a * b) + a); }")[0], 1);
     let moments =
         "export float f(Vector x) { let m = sum(x) / x.size(); return sum(x * x) - m + max(x); }";
     assert_eq!(counts(moments)[0], 1);
@@ -63,6 +64,8 @@ fn costly_work_is_not_repeated() {
     let invariant =
         "export Vector f(Vector x) { return tabulate(x.size(), (int i) => x[i] / sum(x)); }";
     assert_eq!(counts(invariant)[0], 2);
+    let by_row = "export Grid f(Grid a) { return tabulate(9, 9, (int i, int j) => a[i, j] / max(a.row(i))); }";
+    assert_eq!(counts(by_row)[1], 2);
     assert_eq!(counts("export Vector f(Vector x) { return stored(x + 1.0) * 2.0; }"), [2, 2, 0]);
 }
 

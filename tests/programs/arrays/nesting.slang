@@ -14,6 +14,10 @@ print(tabulate(3, (int i) => filter(a.row(i), (int v) => v > 2).size()));
 printf("%d\n", sum(tabulate(300, (int i) => cumsum(full(1000, i))[999])));
 // prints: 44850000
 
+// A reduction for each row, and one for each column, inside a loop over both.
+print(flatten(tabulate(2, 3, (int i, int j) => sum(a.row(i) - max(a.row(i))) * 100 - max(a.column(j)))));
+// prints: [-1305, -1306, -1306, -1005, -1006, -1006]
+
 // Carried through a loop, changing size, and chosen by a branch.
 var grown = iota(1);
 for (int step = 0; step < 3; step++)

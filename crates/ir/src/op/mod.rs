@@ -266,7 +266,7 @@ operations! {
     /// Whether the program is being compiled for this device.
     OnDevice(DeviceKind) "on_device" Flag Pure High..High;
     /// Whether host code runs this, outside every array operation.
-    OnHost "on_host" Flag Pure High..Mid;
+    OnHost "on_host" Flag Convergent High..Mid;
     /// This 32-bit word of the set of the wave's active lanes whose operand is true.
     Ballot(u32) "ballot" Ballot Convergent High..Imp;
     /// `value, lane`: that lane's value, of any type, or zero if the wave has no such active lane.

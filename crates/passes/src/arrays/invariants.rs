@@ -1,10 +1,11 @@
 //! Moves an array operation out of the loops, and the other array operations, that it does not
-//! vary in. One that leaves them all becomes a launch of its own.
+//! vary in. One that leaves them all becomes a launch of its own. A reduction that varies with only
+//! some axes of host code's `tabulate` becomes a `tabulate` over those.
 //!
 //! Needs: fusion done, since what has left a loop is no longer fused into it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use raddle_ir::{Def, Function, Inst, Module, Region, Rewrite, Rewriter, Value, rewrite};
+use raddle_ir::{Def, Function, Inst, Module, Op, Region, Rewrite, Rewriter, Type, Types, Value, Values, rewrite};
 
 use super::functions_with_arrays;
 use super::work::{Meter, Nesting, escapes, operands};
@@ -16,11 +17,16 @@ pub(crate) fn hoist_array_loops(module: &mut Module, target: &Target) {
     for id in functions_with_arrays(module) {
         let function = &module.functions[id];
         let mut planner = Planner::new(function, &meter);
-        let loops =
-            function.walk(function.body()).filter(|&inst| function[inst].op.is_array_loop());
+        let loops = function.walk(function.body()).filter(|&inst| function[inst].op.is_array_loop());
         loops.for_each(|inst| planner.plan(inst));
         if !planner.moves.moved.is_empty() {
             module.functions[id] = rewrite(function, &mut planner.moves);
+        }
+        let function = &module.functions[id];
+        let planner = Planner::new(function, &meter);
+        let tables: Vec<_> = function.walk(function.body()).filter_map(|inst| planner.table(inst)).collect();
+        if module.host.is_some() && !tables.is_empty() {
+            module.functions[id] = rewrite(function, &mut Tables(tables));
         }
     }
 }
@@ -30,6 +36,17 @@ pub(crate) fn hoist_array_loops(module: &mut Module, target: &Target) {
 struct Moves {
     before: SecondaryMap<Inst, Vec<Inst>>,
     moved: EntitySet<Inst>,
+}
+
+/// A reduction inside a `tabulate`, to be worked out before it for the axes that it varies with.
+struct Table {
+    outer: Inst,
+    /// What it needs, and then itself.
+    insts: Vec<Inst>,
+    /// Each one's index and size.
+    axes: (Values, Values),
+    /// One for each of its results, once they are built.
+    arrays: Values,
 }
 
 impl Rewrite for Moves {
@@ -45,6 +62,36 @@ impl Moves {
         std::mem::take(&mut self.before[inst]).into_iter().for_each(|early| self.place(r, early));
         r.locate(inst);
         r.copy(self, inst);
+    }
+}
+
+struct Tables(Vec<Table>);
+
+impl Rewrite for Tables {
+    fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
+        self.0.iter_mut().filter(|table| table.outer == inst).for_each(|table| table.build(r));
+        r.locate(inst);
+        let Some(table) = self.0.iter().find(|table| table.insts.last() == Some(&inst)) else {
+            return r.copy(self, inst);
+        };
+        let indices = r.get_all(&table.axes.0);
+        let values: Values = table.arrays.iter().map(|&array| r.index(array, &indices)).collect();
+        r.set_all(&r.old[inst].results, &values);
+    }
+}
+
+impl Table {
+    fn build(&mut self, r: &mut Rewriter<'_>) {
+        let (old, sizes) = (r.old, r.get_all(&self.axes.1));
+        let indices = r.open(&old.types(&self.axes.0));
+        r.set_all(&self.axes.0, &indices);
+        self.insts.iter().for_each(|&inst| r.visit(&mut (), inst));
+        let results = self.insts.last().map_or(&[][..], |&last| &old[last].results);
+        let values = r.get_all(results);
+        r.effect(Op::Yield, &values);
+        let (map, array) = (r.close(), |ty| Type::nd_array(ty, sizes.len(), old.scalar(self.axes.1[0])));
+        let types: Types = old.types(results).into_iter().map(array).collect();
+        self.arrays = r.enclose(Op::Tabulate, &sizes, &[map], &types);
     }
 }
 
@@ -72,7 +119,7 @@ impl<'a> Planner<'a> {
 
     fn plan(&mut self, inst: Inst) {
         let loops = self.nesting.certain_loops(self.function, inst);
-        let outermost = loops.map_while(|outer| Some((outer, self.needs(inst, outer)?))).last();
+        let outermost = loops.map_while(|outer| Some((outer, self.needs(inst, outer, &[])?))).last();
         if let Some((outer, needs)) = outermost.filter(|_| self.homes[inst].is_none()) {
             for need in needs {
                 if let Some(home) = self.homes[need].replace(outer) {
@@ -82,6 +129,20 @@ impl<'a> Planner<'a> {
                 self.moves.before[outer].push(need);
             }
         }
+    }
+
+    fn table(&self, inst: Inst) -> Option<Table> {
+        let function = self.function;
+        let outer = self.nesting.certain_loops(function, inst).next()?;
+        let is_launch = function[outer].op == Op::Tabulate && !self.nesting.is_nested(function, outer);
+        if !is_launch || !matches!(function[inst].op, Op::Reduce(_)) {
+            return None;
+        }
+        let indices = function.params(function[outer].regions[0]);
+        let insts = self.needs(inst, outer, indices)?;
+        let is_used = |(index, _): &(Value, Value)| insts.iter().any(|&need| operands(function, need).any(|value| value == *index));
+        let axes: (Values, Values) = indices.iter().copied().zip(function[outer].args.clone()).filter(is_used).unzip();
+        (1..indices.len()).contains(&axes.0.len()).then(|| Table { outer, insts, axes, arrays: Values::new() })
     }
 
     fn lies_in(&self, inst: Inst, outer: Inst) -> bool {
@@ -101,8 +162,9 @@ impl<'a> Planner<'a> {
         Some(())
     }
 
-    /// An instruction and all in `outer` that it depends on, in order, if they can go before that.
-    fn needs(&self, inst: Inst, outer: Inst) -> Option<Vec<Inst>> {
+    /// An instruction and all in `outer` that it depends on, in order, if they can go before that
+    /// with only the `given` values from inside it.
+    fn needs(&self, inst: Inst, outer: Inst, given: &[Value]) -> Option<Vec<Inst>> {
         let function = self.function;
         let (mut needs, mut pending) = (EntitySet::new(), vec![inst]);
         while let Some(inst) = pending.pop() {
@@ -117,7 +179,7 @@ impl<'a> Planner<'a> {
                 Def::Param(region) => !self.owners[region].is_some_and(is_own),
                 Def::Const(_) => false,
             };
-            let mut foreign = operands(function, inst).filter(is_foreign);
+            let mut foreign = operands(function, inst).filter(is_foreign).filter(|value| !given.contains(value));
             foreign.try_for_each(|value| self.add_maker(&mut pending, value, outer))?;
         }
         let mut needs: Vec<_> = needs.iter().collect();

@@ -4,6 +4,7 @@
 //! Leaves: no array value. In host code each operation is `allocate`s and `parallel`s; in a thread
 //! it is ordinary loops. The parts of an old array are its memory, its start and its sizes.
 
+mod flat;
 mod heap;
 mod reduce;
 mod scan;
@@ -11,6 +12,7 @@ mod scatter;
 mod sizes;
 mod stored;
 
+use cranelift_entity::EntitySet;
 use raddle_ir::{
     ArrayLoop, DeviceKind, Diagnostic, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Span,
     Team, Type, Value, Values, rewrite,
@@ -35,9 +37,9 @@ pub(crate) fn lower_to_loops(module: &mut Module, target: &Target) -> Result<(),
     let place = if module.host.is_some() { Place::Host } else { Place::Thread };
     let (mut context, functions) = Context::of(module, target);
     for id in ids {
-        let (ranges, heap, error) = Default::default();
+        let (ranges, flat_reads, heap, error) = Default::default();
         let globals = &mut *context.globals;
-        let mut lowering = Lowering { target, globals, meter: &meter, place, ranges, heap, error };
+        let mut lowering = Lowering { target, globals, meter: &meter, place, ranges, flat_reads, heap, error };
         let lowered = rewrite(&functions[id], &mut lowering);
         lowering.error.map_or(Ok(()), Err)?;
         functions[id] = tidied_fully(plain_sizes(&lowered), &mut context);
@@ -63,6 +65,8 @@ struct Lowering<'a> {
     meter: &'a Meter,
     place: Place,
     ranges: Ranges,
+    /// The old reads and `stretch`es whose last index now runs through a whole array.
+    flat_reads: EntitySet<Inst>,
     /// Where the threads of the launch being built can allocate.
     heap: Option<Heap>,
     error: Option<Diagnostic>,
@@ -84,10 +88,14 @@ impl Rewrite for Lowering<'_> {
                 let parts = r.parts(data.args[0]);
                 return r.set_all(&data.results, &parts[..2]);
             }
+            (Op::Stretch, _) if self.flat_reads.contains(inst) => r.get(data.args[0]),
             (Op::Index, _) => {
                 let array = Stored::from_parts(&r.parts(data.args[0]), old.ty(data.results[0]));
                 let indices = r.get_all(&data.args[1..]);
-                let within = self.ranges.all_within(r, &indices, &array.sizes);
+                let within = match self.flat_reads.contains(inst) {
+                    true => r.bool(true),
+                    false => self.ranges.all_within(r, &indices, &array.sizes),
+                };
                 array.load(r, self.target, &indices, within)
             }
             _ => return r.copy(self, inst),
@@ -179,6 +187,7 @@ impl<'a> Lowering<'a> {
         match if is_free { Schedule::of(old, inst) } else { Schedule::Threads } {
             Schedule::Waves if self.has_waves() => self.rows(r, inst, &space, fill),
             Schedule::Strips => self.strips(r, &space, fill),
+            _ if is_free && !self.target.checks() => self.flat_if_alike(r, inst, parts, fill),
             _ => self.for_each(r, Team::Thread, &space, fill),
         }
     }
@@ -188,11 +197,17 @@ impl<'a> Lowering<'a> {
         let Some(are_short) = reduce::are_short(r, inst) else {
             return self.for_each(r, Team::Wave, space, body);
         };
-        let are_long = r.not(are_short);
-        for (team, condition) in [(Team::Thread, are_short), (Team::Wave, are_long)] {
-            if r.as_bits(condition) != Some(0) {
-                let guarded = Guarded::begin(r, condition);
-                self.for_each(r, team, space, body);
+        self.either(r, are_short, &mut |this, r, is_short| {
+            this.for_each(r, if is_short { Team::Thread } else { Team::Wave }, space, body);
+        });
+    }
+
+    /// Builds a launch for each value that a condition can have, to run when it has that.
+    fn either(&mut self, r: &mut Rewriter<'_>, condition: Value, build: &mut dyn FnMut(&mut Self, &mut Rewriter<'_>, bool)) {
+        for (holds, test) in [(true, condition), (false, r.not(condition))] {
+            if r.as_bits(test) != Some(0) {
+                let guarded = Guarded::begin(r, test);
+                build(self, r, holds);
                 guarded.end(r, &[], &[]);
             }
         }

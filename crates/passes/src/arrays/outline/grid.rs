@@ -19,13 +19,13 @@ pub(super) struct Grid {
 
 impl Grid {
     pub fn new(function: &Function, parallel: Inst, team: Team, target: &Target) -> Grid {
-        let group = match (team, function[parallel].args.len(), target.is_gpu()) {
-            (Team::Wave, _, true) => [WAVE, 4, 1],
-            (Team::Wave, _, false) => [WAVE, 1, 1],
-            (Team::Thread, 1, true) => [256, 1, 1],
-            (Team::Thread, 1, false) => [64, 1, 1],
-            (Team::Thread, _, true) => [32, 8, 1],
-            (Team::Thread, _, false) => [64, 4, 1],
+        // On a CPU a gang keeps to one row, so that all that depends only on the row is uniform.
+        let group = match (team, target.is_gpu()) {
+            (Team::Wave, true) => [WAVE, 4, 1],
+            (Team::Wave, false) => [WAVE, 1, 1],
+            (Team::Thread, true) if function[parallel].args.len() == 1 => [256, 1, 1],
+            (Team::Thread, true) => [32, 8, 1],
+            (Team::Thread, false) => [64, 1, 1],
         };
         Grid { team, group }
     }
