@@ -7,7 +7,7 @@ is the fastest of `--repeat` calls, without compiling, and with allocating the r
 """
 
 import argparse
-import importlib.util
+import importlib
 import json
 import statistics
 import subprocess
@@ -25,10 +25,7 @@ PEERS = ["numpy", "numba", "jax"]
 
 
 def load_case(name: str) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(name, HERE / name / "case.py")
-    case = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(case)
-    return case
+    return importlib.import_module(f"{name}.case")
 
 
 def inputs_of(case: ModuleType) -> dict[str, np.ndarray]:
@@ -40,7 +37,8 @@ def run_peer(name: str, peer: str, repeat: int, folder: Path) -> None:
     case = load_case(name)
     inputs, function, times = inputs_of(case), getattr(case, f"with_{peer}"), []
     finish = jax.block_until_ready if peer == "jax" else np.asarray
-    inputs = finish(jax.device_put(inputs)) if peer == "jax" else inputs
+    if peer == "jax":
+        inputs = jax.block_until_ready(jax.device_put(inputs))
     np.save(folder / "result.npy", finish(function(**inputs)))
     for _ in range(repeat):
         start = time.perf_counter()

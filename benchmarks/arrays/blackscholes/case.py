@@ -9,8 +9,9 @@ import numpy as np
 
 TOLERANCE = 1e-4
 RATE, VOLATILITY = np.float32(0.02), np.float32(0.3)
-HALF, ONE, P, DENSITY = np.float32([0.5, 1, 0.2316419, 0.39894228])
-B1, B2, B3, B4, B5 = np.float32([0.31938153, -0.356563782, 1.781477937, -1.821255978, 1.330274429])
+HALF, ONE, P, DENSITY = map(np.float32, [0.5, 1, 0.2316419, 0.39894228])
+SERIES = [0.31938153, -0.356563782, 1.781477937, -1.821255978, 1.330274429]
+B1, B2, B3, B4, B5 = map(np.float32, SERIES)
 
 
 def inputs(rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -10,7 +10,7 @@ import numpy as np
 TOLERANCE = 1e-4
 SAMPLES = 1 << 25
 BLOCK = 1 << 15
-A, B, SHIFT = np.uint32([0x7FEB352D, 0x846CA68B, 16])
+A, B, SHIFT = map(np.uint32, [0x7FEB352D, 0x846CA68B, 16])
 SCALE = np.float32(2.0**-24)
 
 

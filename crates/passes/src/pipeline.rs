@@ -40,15 +40,15 @@ pub(crate) const PIPELINE: &[Pass] = &[
     checked("inline", inline::inline),
     // Only inlining leaves the kernel as the one user of a `static`.
     pass("statics", statics::localise_statics),
-    // Arrays have now left their variables, and equal sizes can be seen to be equal.
+    // Arguments have now made trip counts constant, and unrolling does the same for indices into
+    // local arrays, which must be promoted before they are given memory.
+    pass("unroll", unroll::unroll).when(optimising),
+    // Arrays have now left their variables, and the library's loops over axes are gone.
     checked("shapes", arrays::expose_shapes),
     // Before fusion, which then need not copy a producer into each of them.
     pass("siblings", arrays::merge_siblings).when(optimising),
     // On `check` too, since a thread's arrays mostly have nowhere to be stored.
     pass("fuse", arrays::fuse),
-    // Arguments have now made trip counts constant, and unrolling does the same for indices into
-    // local arrays, which must be promoted before they are given memory.
-    pass("unroll", unroll::unroll).when(optimising),
     // After unrolling, which would have made many invariants into constants.
     pass("hoist", hoist::hoist).when(optimising),
     pass("hoist-arrays", arrays::hoist_array_loops).when(optimising),

@@ -9,7 +9,6 @@ mod gpu;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
-use std::any::Any;
 use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +17,7 @@ use raddle_ir::{DeviceKind, Diagnostic, Sources};
 use raddle_llvm::Cpu;
 use raddle_passes::Target;
 
-use crate::table::{Slot, Table};
+use crate::table::Table;
 use crate::{Buffer, Error};
 pub(crate) use cpu::load_code;
 
@@ -133,44 +132,9 @@ pub(crate) trait Backend: Send + Sync {
         None
     }
 
-    /// Memory that may hold anything. By default the device's memory is this computer's.
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Resident>, Error> {
-        Ok(Box::new(Buffer::zeroed(bytes)?))
-    }
-
-    /// A buffer's contents, on the device.
-    fn receive(&self, buffer: &Buffer) -> Result<Box<dyn Resident>, Error> {
-        Ok(Box::new(buffer.clone()))
-    }
-}
-
-/// Memory that stays on a device between the launches of host code.
-pub(crate) trait Resident: Any + Send {
-    fn size(&self) -> usize;
-
-    /// The bytes lie within the memory, as they do for `write`.
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error>;
-
-    fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error>;
-}
-
-impl dyn Resident {
-    pub fn as_buffer(&self) -> Option<&Buffer> {
-        (self as &dyn Any).downcast_ref()
-    }
-}
-
-impl Resident for Buffer {
-    fn size(&self) -> usize {
-        self.size()
-    }
-
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
-        self.share().read_part(offset, bytes)
-    }
-
-    fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
-        self.lock().write_part(offset, bytes)
+    /// A buffer that may hold anything, for host code's arrays.
+    fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
+        Buffer::zeroed(bytes)
     }
 }
 
@@ -182,19 +146,6 @@ pub(crate) trait Executable: Send + Sync {
 
     /// Returns when the launch has finished and the table's buffers hold its results.
     fn launch(&self, launch: &Launch, table: &mut Table) -> Result<Outcome, Error>;
-
-    /// As `launch`, on memories from the same device, each with whether the kernel may write it.
-    fn launch_resident(
-        &self,
-        launch: &Launch,
-        memories: &[(&dyn Resident, bool)],
-    ) -> Result<Outcome, Error> {
-        let slot = |&(memory, written): &(&dyn Resident, bool)| Slot {
-            buffer: memory.as_buffer().expect("the device's memory is this computer's").clone(),
-            written,
-        };
-        self.launch(launch, &mut Table::lock(&memories.iter().map(slot).collect::<Vec<_>>()))
-    }
 }
 
 /// A launch whose threads all have 32-bit ids.

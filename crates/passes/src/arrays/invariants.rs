@@ -5,7 +5,9 @@
 //! Needs: fusion done, since what has left a loop is no longer fused into it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use raddle_ir::{Def, Function, Inst, Module, Op, Region, Rewrite, Rewriter, Type, Types, Value, Values, rewrite};
+use raddle_ir::{
+    Def, Function, Inst, Module, Op, Region, Rewrite, Rewriter, Type, Types, Value, Values, rewrite,
+};
 
 use super::functions_with_arrays;
 use super::work::{Meter, Nesting, escapes, operands};
@@ -17,14 +19,16 @@ pub(crate) fn hoist_array_loops(module: &mut Module, target: &Target) {
     for id in functions_with_arrays(module) {
         let function = &module.functions[id];
         let mut planner = Planner::new(function, &meter);
-        let loops = function.walk(function.body()).filter(|&inst| function[inst].op.is_array_loop());
+        let loops =
+            function.walk(function.body()).filter(|&inst| function[inst].op.is_array_loop());
         loops.for_each(|inst| planner.plan(inst));
         if !planner.moves.moved.is_empty() {
             module.functions[id] = rewrite(function, &mut planner.moves);
         }
         let function = &module.functions[id];
         let planner = Planner::new(function, &meter);
-        let tables: Vec<_> = function.walk(function.body()).filter_map(|inst| planner.table(inst)).collect();
+        let tables: Vec<_> =
+            function.walk(function.body()).filter_map(|inst| planner.table(inst)).collect();
         if module.host.is_some() && !tables.is_empty() {
             module.functions[id] = rewrite(function, &mut Tables(tables));
         }
@@ -89,7 +93,8 @@ impl Table {
         let results = self.insts.last().map_or(&[][..], |&last| &old[last].results);
         let values = r.get_all(results);
         r.effect(Op::Yield, &values);
-        let (map, array) = (r.close(), |ty| Type::nd_array(ty, sizes.len(), old.scalar(self.axes.1[0])));
+        let (map, array) =
+            (r.close(), |ty| Type::nd_array(ty, sizes.len(), old.scalar(self.axes.1[0])));
         let types: Types = old.types(results).into_iter().map(array).collect();
         self.arrays = r.enclose(Op::Tabulate, &sizes, &[map], &types);
     }
@@ -119,7 +124,8 @@ impl<'a> Planner<'a> {
 
     fn plan(&mut self, inst: Inst) {
         let loops = self.nesting.certain_loops(self.function, inst);
-        let outermost = loops.map_while(|outer| Some((outer, self.needs(inst, outer, &[])?))).last();
+        let outermost =
+            loops.map_while(|outer| Some((outer, self.needs(inst, outer, &[])?))).last();
         if let Some((outer, needs)) = outermost.filter(|_| self.homes[inst].is_none()) {
             for need in needs {
                 if let Some(home) = self.homes[need].replace(outer) {
@@ -134,15 +140,24 @@ impl<'a> Planner<'a> {
     fn table(&self, inst: Inst) -> Option<Table> {
         let function = self.function;
         let outer = self.nesting.certain_loops(function, inst).next()?;
-        let is_launch = function[outer].op == Op::Tabulate && !self.nesting.is_nested(function, outer);
+        let is_launch =
+            function[outer].op == Op::Tabulate && !self.nesting.is_nested(function, outer);
         if !is_launch || !matches!(function[inst].op, Op::Reduce(_)) {
             return None;
         }
         let indices = function.params(function[outer].regions[0]);
         let insts = self.needs(inst, outer, indices)?;
-        let is_used = |(index, _): &(Value, Value)| insts.iter().any(|&need| operands(function, need).any(|value| value == *index));
-        let axes: (Values, Values) = indices.iter().copied().zip(function[outer].args.clone()).filter(is_used).unzip();
-        (1..indices.len()).contains(&axes.0.len()).then(|| Table { outer, insts, axes, arrays: Values::new() })
+        let is_used = |(index, _): &(Value, Value)| {
+            insts.iter().any(|&need| operands(function, need).any(|value| value == *index))
+        };
+        let axes: (Values, Values) =
+            indices.iter().copied().zip(function[outer].args.clone()).filter(is_used).unzip();
+        (1..indices.len()).contains(&axes.0.len()).then(|| Table {
+            outer,
+            insts,
+            axes,
+            arrays: Values::new(),
+        })
     }
 
     fn lies_in(&self, inst: Inst, outer: Inst) -> bool {
@@ -179,7 +194,8 @@ impl<'a> Planner<'a> {
                 Def::Param(region) => !self.owners[region].is_some_and(is_own),
                 Def::Const(_) => false,
             };
-            let mut foreign = operands(function, inst).filter(is_foreign).filter(|value| !given.contains(value));
+            let mut foreign =
+                operands(function, inst).filter(is_foreign).filter(|value| !given.contains(value));
             foreign.try_for_each(|value| self.add_maker(&mut pending, value, outer))?;
         }
         let mut needs: Vec<_> = needs.iter().collect();

@@ -10,9 +10,9 @@ use raddle_passes::Target;
 use raddle_runtime::gpu::cuda::{Cuda, Kernel, Signature};
 use serde::{Deserialize, Serialize};
 
-use super::{Backend, Executable, Launch, Outcome, Resident, gpu};
-use crate::Error;
+use super::{Backend, Executable, Launch, Outcome, gpu};
 use crate::table::Table;
+use crate::{Buffer, Error};
 
 pub(super) struct Nvidia(Arc<Cuda>);
 
@@ -84,7 +84,7 @@ impl Backend for Nvidia {
         })
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Resident>, Error> {
+    fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
         gpu::temporary(&self.0, bytes)
     }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use raddle_runtime::gpu::{self, Gpu};
 
-use super::{Launch, Outcome, Resident};
+use super::{Launch, Outcome};
 use crate::buffer::{DeviceMemory, Mirror, Storage};
 use crate::table::Table;
 use crate::{Buffer, Error};
@@ -59,8 +59,8 @@ fn allocate<G: Gpu>(gpu: &Arc<G>, size: usize) -> Result<Arc<OnGpu<G>>, Error> {
 }
 
 /// A buffer for host code, which the host need never have a copy of.
-pub(super) fn temporary<G: Gpu>(gpu: &Arc<G>, size: usize) -> Result<Box<dyn Resident>, Error> {
-    Ok(Box::new(Buffer::on_device(size, allocate(gpu, size)?)))
+pub(super) fn temporary<G: Gpu>(gpu: &Arc<G>, size: usize) -> Result<Buffer, Error> {
+    Ok(Buffer::on_device(size, allocate(gpu, size)?))
 }
 
 pub(super) fn launch<G: Gpu>(

@@ -10,10 +10,10 @@ use raddle_runtime::gpu::wgpu::{Bindings, Features, Kernel, Wgpu, padded};
 use raddle_wgsl::{Adapter, Buffers, Packing, Shader};
 use serde::{Deserialize, Serialize};
 
-use super::{Backend, Executable, Launch, Outcome, Resident, gpu};
-use crate::Error;
+use super::{Backend, Executable, Launch, Outcome, gpu};
 use crate::module::on_large_stack;
 use crate::table::Table;
+use crate::{Buffer, Error};
 
 pub(super) struct Portable {
     gpu: Arc<Wgpu>,
@@ -119,7 +119,7 @@ impl Backend for Portable {
         })
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Resident>, Error> {
+    fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
         gpu::temporary(&self.gpu, bytes)
     }
 

@@ -1,11 +1,11 @@
 //! The memories of one run of host code, by id, each with a count of its owners.
 
-use crate::device::{Backend, Resident};
+use crate::device::Backend;
 use crate::table::Slot;
 use crate::{Buffer, Error};
 
 struct Entry {
-    resident: Box<dyn Resident>,
+    buffer: Buffer,
     owners: usize,
 }
 
@@ -13,28 +13,34 @@ pub(super) struct Memories<'a> {
     backend: &'a dyn Backend,
     /// No memory, and then the program's buffers and its log's place. The rest are allocated.
     entries: Vec<Option<Entry>>,
-    slots: &'a [Slot],
+    first_allocated: usize,
     /// The ids of those with no owner, which are kept for the next array of their size.
     spare: Vec<usize>,
     vacant: Vec<usize>,
 }
 
 impl<'a> Memories<'a> {
-    pub fn new(backend: &'a dyn Backend, slots: &'a [Slot]) -> Result<Self, Error> {
-        let mut entries = vec![Some(Entry { resident: backend.allocate(0)?, owners: 0 })];
+    pub fn new(backend: &'a dyn Backend, slots: &[Slot]) -> Result<Self, Error> {
+        let mut entries = vec![Some(Entry { buffer: Buffer::zeroed(0)?, owners: 0 })];
         for slot in slots {
-            entries.push(Some(Entry { resident: backend.receive(&slot.buffer)?, owners: 0 }));
+            entries.push(Some(Entry { buffer: slot.buffer.clone(), owners: 0 }));
         }
-        Ok(Self { backend, entries, slots, spare: Vec::new(), vacant: Vec::new() })
+        Ok(Self {
+            backend,
+            first_allocated: entries.len(),
+            entries,
+            spare: Vec::new(),
+            vacant: Vec::new(),
+        })
     }
 
-    pub fn get(&self, id: u32) -> &dyn Resident {
+    pub fn get(&self, id: u32) -> &Buffer {
         let entry = self.entries.get(id as usize).and_then(Option::as_ref);
-        &*entry.or(self.entries[0].as_ref()).expect("no memory is never freed").resident
+        &entry.or(self.entries[0].as_ref()).expect("no memory is never freed").buffer
     }
 
     fn allocated(&mut self, id: u32) -> Option<&mut Entry> {
-        self.entries.get_mut(id as usize).filter(|_| id as usize > self.slots.len())?.as_mut()
+        self.entries.get_mut(id as usize).filter(|_| id as usize >= self.first_allocated)?.as_mut()
     }
 
     pub fn allocate(&mut self, bytes: usize) -> Result<u32, Error> {
@@ -42,7 +48,7 @@ impl<'a> Memories<'a> {
             Some(at) => self.spare.swap_remove(at),
             None => {
                 self.free_spares(bytes);
-                let entry = Some(Entry { resident: self.backend.allocate(bytes)?, owners: 0 });
+                let entry = Some(Entry { buffer: self.backend.allocate(bytes)?, owners: 0 });
                 let id = self.vacant.pop().unwrap_or(self.entries.len());
                 self.entries.resize_with(self.entries.len().max(id + 1), || None);
                 self.entries[id] = entry;
@@ -82,22 +88,11 @@ impl<'a> Memories<'a> {
     pub fn take(&mut self, id: u32, bytes: usize) -> Result<Buffer, Error> {
         let is_alone = self.allocated(id).is_some_and(|entry| entry.owners == 1);
         self.release(id);
-        match self.get(id).as_buffer().filter(|buffer| is_alone && buffer.size() == bytes) {
-            Some(buffer) => Ok(buffer.clone()),
-            None => {
-                let copy = Buffer::zeroed(bytes)?;
-                copy.write(|all| self.get(id).read(0, all)).map(|()| copy)
-            }
+        let buffer = self.get(id);
+        if is_alone && buffer.size() == bytes {
+            return Ok(buffer.clone());
         }
-    }
-
-    /// Brings what has been written to the program's buffers back from the device.
-    pub fn write_back(&self) -> Result<(), Error> {
-        let written = (1..)
-            .zip(self.slots)
-            .filter(|(id, slot)| slot.written && self.get(*id).as_buffer().is_none());
-        written
-            .into_iter()
-            .try_for_each(|(id, slot)| slot.buffer.write(|all| self.get(id).read(0, all)))
+        let copy = Buffer::zeroed(bytes)?;
+        copy.write(|all| buffer.share().read_part(0, all)).map(|()| copy)
     }
 }

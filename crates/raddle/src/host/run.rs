@@ -8,10 +8,11 @@ use raddle_ir::{Diagnostic, MessageId, MessageKind};
 
 use super::memories::Memories;
 use super::{Call, KernelFacts, Output, Program};
-use crate::device::{Launch, Resident};
+use crate::device::Launch;
 use crate::kernel::WIDE_BYTES;
 use crate::log::{self, Heard};
-use crate::{Error, Fault};
+use crate::table::{Slot, Table};
+use crate::{Buffer, Error, Fault};
 
 pub(crate) enum Ending {
     Finished {
@@ -35,7 +36,7 @@ pub(super) struct Run<'a, 'c> {
     program: &'a Program,
     call: &'a mut Call<'c>,
     memories: Memories<'c>,
-    log: Option<Box<dyn Resident>>,
+    log: Option<Buffer>,
     /// The memory and the sizes of each.
     outputs: Vec<(u32, Vec<usize>)>,
     faults: Vec<Diagnostic>,
@@ -83,7 +84,7 @@ impl<'a, 'c> Run<'a, 'c> {
         match self.halt {
             Some(Halt::Error(error)) => return Err(error),
             Some(Halt::TooWide) => return Ok(Ending::TooWide { printed: self.said }),
-            Some(Halt::Failed) | None => self.memories.write_back()?,
+            Some(Halt::Failed) | None => {}
         }
         if !self.faults.is_empty() {
             return Err(Error::Faulted {
@@ -145,47 +146,42 @@ impl<'a, 'c> Run<'a, 'c> {
     ) -> Result<Heard, Error> {
         let (backend, KernelFacts { writes, messages }) =
             (&self.call.device.backend, &self.program.facts.kernels[kernel]);
-        let memories: Vec<_> = ids
-            .iter()
-            .map(|&id| self.memories.get(id as u32))
-            .zip(writes.iter().copied())
-            .collect();
-        let executable = &self.program.kernels[kernel];
+        let slot = |(&id, &written): (&u64, &bool)| Slot {
+            buffer: self.memories.get(id as u32).clone(),
+            written,
+        };
+        let (mut slots, executable) =
+            (ids.iter().zip(writes).map(slot).collect::<Vec<_>>(), &self.program.kernels[kernel]);
         if messages.is_empty() {
-            return Ok(Heard {
-                faults: executable.launch_resident(launch, &memories)?.findings,
-                ..Heard::default()
-            });
+            let faults = executable.launch(launch, &mut Table::lock(&slots))?.findings;
+            return Ok(Heard { faults, ..Heard::default() });
         }
         let prints = messages.iter().any(|message| message.kind == MessageKind::Print);
-        let changing = memories.iter().filter(|(_, is_written)| prints && *is_written);
-        let inputs: Vec<_> = changing
-            .map(|&(memory, _)| Ok((memory, first_words::<u8>(memory, usize::MAX)?)))
-            .collect::<Result<_, Error>>()?;
+        let inputs = prints.then(|| Table::lock(&slots).snapshot()).transpose()?;
         loop {
             let log = match &self.log {
-                Some(log) => &**log,
-                None => &**self.log.insert(backend.allocate(4 * log::FIRST_WORDS)?),
+                Some(log) => log,
+                None => self.log.insert(backend.allocate(4 * log::FIRST_WORDS)?),
             };
-            log.write(0, &[0; 4])?;
-            let findings = executable
-                .launch_resident(launch, &[&memories[..], &[(log, true)]].concat())?
-                .findings;
-            let words: Vec<u32> = first_words(log, first_words::<u32>(log, 1)?[0] as usize + 1)?;
-            let Some(wanted) = log::size_wanted(&words).filter(|_| prints) else {
+            log.lock().write_part(0, &[0; 4])?;
+            slots.push(Slot { buffer: log.clone(), written: true });
+            let findings = executable.launch(launch, &mut Table::lock(&slots))?.findings;
+            slots.pop();
+            let words = first_words(log, first_words(log, 1)?[0] as usize + 1)?;
+            let (Some(inputs), Some(wanted)) = (&inputs, log::size_wanted(&words)) else {
                 let mut heard = Heard::from_log(&words, messages, &self.call.device.allowed);
                 heard.faults.splice(..0, findings);
                 return Ok(heard);
             };
             self.log = Some(backend.allocate(4 * wanted?)?);
-            inputs.iter().try_for_each(|(memory, bytes)| memory.write(0, bytes))?;
+            Table::lock(&slots).restore(inputs)?;
         }
     }
 }
 
-fn first_words<T: bytemuck::Pod>(memory: &dyn Resident, most: usize) -> Result<Vec<T>, Error> {
-    let mut words = vec![T::zeroed(); most.min(memory.size() / size_of::<T>())];
-    memory.read(0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
+fn first_words(log: &Buffer, most: usize) -> Result<Vec<u32>, Error> {
+    let mut words = vec![0; most.min(log.size() / 4)];
+    log.share().read_part(0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
 }
 
 impl Runtime for Run<'_, '_> {
@@ -213,12 +209,12 @@ impl Runtime for Run<'_, '_> {
     }
 
     fn read(&mut self, memory: u32, offset: u64, bytes: &mut [u8]) -> Result<(), Stop> {
-        let read = self.memories.get(memory).read(offset as usize, bytes);
+        let read = self.memories.get(memory).share().read_part(offset as usize, bytes);
         self.or_stop(read)
     }
 
     fn write(&mut self, memory: u32, offset: u64, bytes: &[u8]) -> Result<(), Stop> {
-        let written = self.memories.get(memory).write(offset as usize, bytes);
+        let written = self.memories.get(memory).lock().write_part(offset as usize, bytes);
         self.or_stop(written)
     }
 

@@ -18,12 +18,17 @@ fn straight_reads(function: &Function, inst: Inst, parts: ArrayLoop<'_>) -> Opti
         _ => index,
     };
     let is_outside = |value: Value| value < indices[0] || function.as_const(value).is_some();
-    let users = with_inner(function, inst).filter(|&user| function[user].args.iter().any(|arg| indices.contains(&plain(arg))));
+    let users = with_inner(function, inst)
+        .filter(|&user| function[user].args.iter().any(|arg| indices.contains(&plain(arg))));
     let straight = |user: Inst| match (function[user].op, &function[user].args[..]) {
-        (Op::Stretch, &[_, size]) => (is_outside(size) && function.as_const(size).is_none()).then_some(user),
+        (Op::Stretch, &[_, size]) => {
+            (is_outside(size) && function.as_const(size).is_none()).then_some(user)
+        }
         (Op::Index, &[array, ref own @ ..]) => {
             let wraps_outside = matches!(function.expression(array), Some((Op::Wrap, parts)) if parts.iter().all(|&part| is_outside(part)));
-            ((is_outside(array) || wraps_outside) && own.iter().map(plain).eq(indices.iter().copied())).then_some(user)
+            ((is_outside(array) || wraps_outside)
+                && own.iter().map(plain).eq(indices.iter().copied()))
+            .then_some(user)
         }
         _ => None,
     };
@@ -32,19 +37,29 @@ fn straight_reads(function: &Function, inst: Inst, parts: ArrayLoop<'_>) -> Opti
 
 impl<'a> Lowering<'a> {
     /// Runs `body` for each index of a `tabulate` in host code, as one flat loop where it can.
-    pub(super) fn flat_if_alike(&mut self, r: &mut Rewriter<'_>, inst: Inst, parts: ArrayLoop<'_>, body: Body<'_, 'a>) {
+    pub(super) fn flat_if_alike(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: Inst,
+        parts: ArrayLoop<'_>,
+        body: Body<'_, 'a>,
+    ) {
         let (old, space) = (r.old, r.get_all(parts.space));
-        let Some(reads) = (space.len() > 1).then(|| straight_reads(old, inst, parts)).flatten() else {
+        let Some(reads) = (space.len() > 1).then(|| straight_reads(old, inst, parts)).flatten()
+        else {
             return self.for_each(r, Team::Thread, &space, body);
         };
         let mut are_alike = r.bool(true);
         for data in reads.iter().map(|&read| &old[read]) {
             let pairs: Vec<_> = match (data.op, old.expression(data.args[0])) {
                 (Op::Stretch, _) => {
-                    let axis = old.params(parts.map).iter().position(|&index| index == data.args[0]);
+                    let axis =
+                        old.params(parts.map).iter().position(|&index| index == data.args[0]);
                     vec![(r.get(data.args[1]), space[axis.unwrap_or_default()])]
                 }
-                (_, Some((Op::Wrap, parts))) => r.get_all(&parts[2..]).into_iter().zip(space.clone()).collect(),
+                (_, Some((Op::Wrap, parts))) => {
+                    r.get_all(&parts[2..]).into_iter().zip(space.clone()).collect()
+                }
                 _ => r.parts(data.args[0]).into_iter().skip(2).zip(space.clone()).collect(),
             };
             for (size, wanted) in pairs.into_iter().filter(|(size, wanted)| size != wanted) {
@@ -56,7 +71,8 @@ impl<'a> Lowering<'a> {
             if !is_flat {
                 return this.for_each(r, Team::Thread, &space, body);
             }
-            let count = space[1..].iter().fold(space[0], |count, &size| r.op(Op::Mul, &[count, size]));
+            let count =
+                space[1..].iter().fold(space[0], |count, &size| r.op(Op::Mul, &[count, size]));
             let mut indices = Values::from_elem(number(r, count, 0), space.len());
             this.flat_reads.extend(reads.iter().copied());
             this.for_each(r, Team::Thread, &[count], &mut |this, r, flat| {

@@ -39,7 +39,8 @@ pub(crate) fn lower_to_loops(module: &mut Module, target: &Target) -> Result<(),
     for id in ids {
         let (ranges, flat_reads, heap, error) = Default::default();
         let globals = &mut *context.globals;
-        let mut lowering = Lowering { target, globals, meter: &meter, place, ranges, flat_reads, heap, error };
+        let mut lowering =
+            Lowering { target, globals, meter: &meter, place, ranges, flat_reads, heap, error };
         let lowered = rewrite(&functions[id], &mut lowering);
         lowering.error.map_or(Ok(()), Err)?;
         functions[id] = tidied_fully(plain_sizes(&lowered), &mut context);
@@ -203,7 +204,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Builds a launch for each value that a condition can have, to run when it has that.
-    fn either(&mut self, r: &mut Rewriter<'_>, condition: Value, build: &mut dyn FnMut(&mut Self, &mut Rewriter<'_>, bool)) {
+    fn either(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        condition: Value,
+        build: &mut dyn FnMut(&mut Self, &mut Rewriter<'_>, bool),
+    ) {
         for (holds, test) in [(true, condition), (false, r.not(condition))] {
             if r.as_bits(test) != Some(0) {
                 let guarded = Guarded::begin(r, test);
