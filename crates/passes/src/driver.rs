@@ -56,9 +56,9 @@ impl Pass {
         Pass { leaves, ..self }
     }
 
-    /// Says that the pass is about threads, so that host code skips it.
-    pub(crate) const fn for_kernels(self) -> Pass {
-        Pass { takes_host_code: false, ..self }
+    /// As `when`, for a pass that is about threads, which host code skips.
+    pub(crate) const fn for_kernels(self, applies: fn(&Target) -> bool) -> Pass {
+        Pass { applies, takes_host_code: false, ..self }
     }
 
     fn run(&self, module: &mut Module, target: &Target) -> Result<(), Diagnostic> {

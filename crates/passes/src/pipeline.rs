@@ -79,34 +79,34 @@ pub(crate) const PIPELINE: &[Pass] = &[
     // Lowering has made the lengths of buffers, which loops would otherwise work out each time.
     pass("hoist-low", hoist::hoist).when(optimising),
     // Only now, since the optimiser knows more of a thread's ids than of what they are made from.
-    pass("thread-ids", gpu::lower_thread_ids).when(Target::is_gpu).for_kernels(),
+    pass("thread-ids", gpu::lower_thread_ids).for_kernels(Target::is_gpu),
     // These two cost something for each branch, so they wait until the fewest are left.
-    pass("wave-masks", gpu::name_wave_members).when(on_cuda).for_kernels(),
-    pass("gather", gpu::gather_at_barriers).when(on_wgpu).for_kernels(),
-    pass("tidy-gpu", tidy::tidy).when(Target::is_gpu).for_kernels(),
+    pass("wave-masks", gpu::name_wave_members).for_kernels(on_cuda),
+    pass("gather", gpu::gather_at_barriers).for_kernels(on_wgpu),
+    pass("tidy-gpu", tidy::tidy).for_kernels(Target::is_gpu),
     // After the last `tidy`, which could bring back the types and exits that WGSL lacks.
-    pass("narrow", gpu::widen_narrow).when(on_wgpu).for_kernels(),
-    pass("pairs", gpu::split_wide_integers).when(|target| !target.int64).for_kernels(),
-    pass("exits", gpu::shorten_exits).when(on_wgpu).for_kernels(),
+    pass("narrow", gpu::widen_narrow).for_kernels(on_wgpu),
+    pass("pairs", gpu::split_wide_integers).for_kernels(|target| !target.int64),
+    pass("exits", gpu::shorten_exits).for_kernels(on_wgpu),
     // Last, so that memory which was optimised away does not count.
     checked("limits", limits::check_limits),
-    pass("gangs", cpu::form_gangs).when(on_cpu).for_kernels(),
+    pass("gangs", cpu::form_gangs).for_kernels(on_cpu),
     // A thread's place is now arithmetic, which must be in its plainest form to be seen as affine.
-    pass("tidy-gangs", tidy::tidy).when(on_cpu).for_kernels(),
-    pass("neighbours", cpu::pair_neighbours).when(on_cpu).for_kernels(),
-    pass("vectorise", cpu::vectorise).when(on_cpu).for_kernels(),
-    pass("tidy-lanes", tidy::tidy).when(on_cpu).for_kernels(),
+    pass("tidy-gangs", tidy::tidy).for_kernels(on_cpu),
+    pass("neighbours", cpu::pair_neighbours).for_kernels(on_cpu),
+    pass("vectorise", cpu::vectorise).for_kernels(on_cpu),
+    pass("tidy-lanes", tidy::tidy).for_kernels(on_cpu),
     // These two need masks and indices folded, and unused results gone.
-    pass("forward", cpu::forward_shared).when(on_cpu).for_kernels(),
-    pass("tallies", cpu::keep_tallies).when(on_cpu).for_kernels(),
+    pass("forward", cpu::forward_shared).for_kernels(on_cpu),
+    pass("tallies", cpu::keep_tallies).for_kernels(on_cpu),
     // Much of what is uniform is the same for a whole row of tiles.
-    pass("hoist-lanes", hoist::hoist).when(on_cpu).for_kernels(),
+    pass("hoist-lanes", hoist::hoist).for_kernels(on_cpu),
     // These two take what is outside a loop to be all that is fixed in it.
-    pass("counted", cpu::check_loops_once).when(on_cpu).for_kernels(),
-    pass("streams", cpu::stream).when(on_cpu).for_kernels(),
+    pass("counted", cpu::check_loops_once).for_kernels(on_cpu),
+    pass("streams", cpu::stream).for_kernels(on_cpu),
     // For the guards that are now true, and the tests that are the same on every trip.
-    pass("tidy-counted", tidy::tidy).when(on_cpu).for_kernels(),
-    pass("hoist-counted", hoist::hoist).when(on_cpu).for_kernels(),
+    pass("tidy-counted", tidy::tidy).for_kernels(on_cpu),
+    pass("hoist-counted", hoist::hoist).for_kernels(on_cpu),
     // After all that reuses or moves values, since none may now outlive a barrier.
-    pass("barriers", cpu::split_at_barriers).when(on_cpu).for_kernels(),
+    pass("barriers", cpu::split_at_barriers).for_kernels(on_cpu),
 ];

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use raddle_ir::{DeviceKind, Sources};
 use raddle_ir::interface::{Binding, DataShape, DataType, Parameter, UniformKind};
+use raddle_ir::{DeviceKind, Sources};
 use raddle_llvm::{Cpu, CudaOptions, Llvm};
 use raddle_passes::Target;
 use raddle_wgsl::{Adapter, Packing};
@@ -237,7 +237,8 @@ fn gpu_code(
     let kernels = if module.host.is_some() { module.launched().to_vec() } else { vec![module] };
     if form == Form::SpirV && kernels.len() != 1 {
         let count = kernels.len();
-        let problem = format!("SPIR-V holds one kernel, and this has {count}; `--to wgsl` shows all");
+        let problem =
+            format!("SPIR-V holds one kernel, and this has {count}; `--to wgsl` shows all");
         return Err(Error::Input(problem));
     }
     let code = |kernel| {

@@ -51,3 +51,25 @@ export NDArray<int, 1> nested(NDArray<int, 2> a, NDArray<int, 1> b) {
 export NDArray<float, 1> intrinsics(NDArray<float, 1> x) {
     return sqrt(abs(x)) + clamp(x, 0.0, 1.0) + astype<float>(x > 0.0 && !isnan(x));
 }
+
+// run: --entry narrow
+// set x = [1, 200]
+// expect result = [3, 145]
+export NDArray<uint8_t, 1> narrow(NDArray<uint8_t, 1> x) { return 2 * x + 1; }
+
+// run: --entry halved
+// set x = [1]
+// fails: convert the array first
+export NDArray<int, 1> halved(NDArray<int, 1> x) { return x * 0.5; }
+
+// Short rows, as one flat loop and as broadcast.
+// run: --entry scaled
+// set a = [[1, 2], [3, 4], [5, 6]]
+// set b = [[1, 10], [2, 20], [3, 30]]
+// expect result = [[2, 22], [9, 84], [20, 186]]
+
+// run: --entry scaled
+// set a = [[1, 2], [3, 4], [5, 6]]
+// set b = [[1], [2], [3]]
+// expect result = [[2, 4], [9, 12], [20, 24]]
+export NDArray<float, 2> scaled(NDArray<float, 2> a, NDArray<float, 2> b) { return a * b + a; }

@@ -72,7 +72,8 @@ pub fn assemble(program: &Program, case: &Case) -> Result<Completion, String> {
     for module in text.split("\n.version").skip(1) {
         std::fs::write(&ptx, format!(".version{module}")).unwrap();
         let mut ptxas = Command::new("ptxas");
-        let assembled = ptxas.current_dir(&folder).args(["-arch=sm_90", "-Werror"]).arg(&ptx).output().unwrap();
+        let assembled =
+            ptxas.current_dir(&folder).args(["-arch=sm_90", "-Werror"]).arg(&ptx).output().unwrap();
         if !assembled.status.success() {
             return Err(String::from_utf8_lossy(&assembled.stderr).into());
         }

@@ -9,14 +9,14 @@ use raddle_ir::{
     Def, Function, Inst, Module, Op, Region, Rewrite, Rewriter, Type, Types, Value, Values, rewrite,
 };
 
-use super::functions_with_arrays;
+use super::array_code;
 use super::work::{Meter, Nesting, escapes, operands};
 use crate::Target;
 use crate::analysis::Order;
 
 pub(crate) fn hoist_array_loops(module: &mut Module, target: &Target) {
-    let meter = Meter::of(module, target);
-    for id in functions_with_arrays(module) {
+    let Some((ids, meter)) = array_code(module, target) else { return };
+    for id in ids {
         let function = &module.functions[id];
         let mut planner = Planner::new(function, &meter);
         let loops =

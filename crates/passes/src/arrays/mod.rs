@@ -33,7 +33,8 @@ use raddle_ir::{FuncId, Function, Module, Op, Region, Rewrite, Rewriter, Value, 
 use crate::context::Context;
 use crate::tidy::tidied;
 use crate::unreachable::Decided;
-use crate::{dce, split};
+use crate::{Target, dce, split};
+use work::Meter;
 
 /// Whether a function has array operations, or any value that holds an array.
 pub(crate) fn has_arrays(function: &Function) -> bool {
@@ -52,6 +53,12 @@ fn functions_with_arrays(module: &Module) -> Vec<FuncId> {
         }
     }
     ids
+}
+
+/// Those functions and a meter for them, unless there are none.
+fn array_code(module: &Module, target: &Target) -> Option<(Vec<FuncId>, Meter)> {
+    let ids = functions_with_arrays(module);
+    (!ids.is_empty()).then(|| (ids, Meter::of(module, target)))
 }
 
 /// Even on `check`, arrays must leave their variables, and those that nothing needs must go.

@@ -21,6 +21,9 @@ use crate::context::{Context, Functions};
 
 pub(crate) fn expose_shapes(module: &mut Module, target: &Target) -> Result<(), Diagnostic> {
     let ids = functions_with_arrays(module);
+    if ids.is_empty() {
+        return Ok(());
+    }
     let (mut with_arrays, is_host) = (EntitySet::new(), module.host.is_some());
     with_arrays.extend(ids.iter().copied());
     let (mut context, functions) = Context::of(module, target);

@@ -10,7 +10,7 @@ use raddle_ir::{
 };
 
 use super::work::{Meter, Work, escapes, operands};
-use super::{evaluate, functions_with_arrays};
+use super::{array_code, evaluate};
 use crate::Target;
 
 /// More results than this would not stay in registers.
@@ -19,8 +19,8 @@ const MAX_RESULTS: usize = 12;
 const MAX_DISTANCE: usize = 400;
 
 pub(crate) fn merge_siblings(module: &mut Module, target: &Target) {
-    let meter = Meter::of(module, target);
-    for id in functions_with_arrays(module) {
+    let Some((ids, meter)) = array_code(module, target) else { return };
+    for id in ids {
         let function = &module.functions[id];
         let mut merger = Merger { function, meter: &meter, uses: Uses::of(function) };
         module.functions[id] = rewrite(function, &mut merger);

@@ -47,6 +47,13 @@ NDArray<W, __MOST(__MOST(R, S), Q)> map<T, U, V, W, let R : int, let S : int, le
 
 NDArray<U, R> astype<U, T, let R : int>(NDArray<T, R> a) { return map(a, (T x) => U(x)); }
 
+// Beside an array, a number takes the type of its elements, as in NumPy.
+T __number<T, N>(N number) {
+    static_assert(!(T is __BuiltinLogicalType && N is __BuiltinFloatingPointType),
+        "these elements cannot hold a float: convert the array first, with `astype<float>`");
+    return T(number);
+}
+
 // Each of these takes the name, the type of an element of the result, and an expression of x, y, z.
 #define __OF_ONE(name, Result, value) \
     NDArray<Result, R> name<T, let R : int>(NDArray<T, R> a) { return map(a, (T x) => Result(value)); }
@@ -56,7 +63,15 @@ NDArray<U, R> astype<U, T, let R : int>(NDArray<T, R> a) { return map(a, (T x) =
         return map(a, b, (T x, T y) => Result(value)); \
     } \
     NDArray<Result, R> name<T, let R : int>(NDArray<T, R> a, T y) { return map(a, (T x) => Result(value)); } \
-    NDArray<Result, R> name<T, let R : int>(T x, NDArray<T, R> b) { return map(b, (T y) => Result(value)); }
+    NDArray<Result, R> name<T, let R : int>(T x, NDArray<T, R> b) { return map(b, (T y) => Result(value)); } \
+    NDArray<Result, R> name<T, let R : int, N : __BuiltinArithmeticType>(NDArray<T, R> a, N number) { \
+        let y = __number<T>(number); \
+        return map(a, (T x) => Result(value)); \
+    } \
+    NDArray<Result, R> name<T, let R : int, N : __BuiltinArithmeticType>(N number, NDArray<T, R> b) { \
+        let x = __number<T>(number); \
+        return map(b, (T y) => Result(value)); \
+    }
 
 // The first operand has the element type `First`.
 #define __OF_THREE(name, First, value) \

@@ -16,13 +16,13 @@ use super::control::Guarded;
 use super::ranges::Ranges;
 use super::scoped::Scoped;
 use super::work::Meter;
-use super::{evaluate, functions_with_arrays, tidied_fully};
+use super::{array_code, evaluate, tidied_fully};
 use crate::Target;
 use crate::context::Context;
 use choice::{Choices, Runner};
 
 pub(crate) fn fuse(module: &mut Module, target: &Target) {
-    let (ids, meter) = (functions_with_arrays(module), Meter::of(module, target));
+    let Some((ids, meter)) = array_code(module, target) else { return };
     let runner = if module.host.is_some() { Runner::Host } else { Runner::Kernel };
     let (mut context, functions) = Context::of(module, target);
     for id in ids {

@@ -14,15 +14,15 @@ mod stored;
 
 use cranelift_entity::EntitySet;
 use raddle_ir::{
-    ArrayLoop, DeviceKind, Diagnostic, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Span,
-    Team, Type, Value, Values, rewrite,
+    ArrayLoop, DeviceKind, Diagnostic, FuncId, Inst, InstData, Module, Op, Region, Rewrite,
+    Rewriter, Span, Team, Type, Value, Values, rewrite,
 };
 
 use super::control::{Counting, Guarded, number, piece, pieces_of};
 use super::layout::Schedule;
 use super::ranges::Ranges;
 use super::work::Meter;
-use super::{evaluate, functions_with_arrays, tidied_fully};
+use super::{array_code, evaluate, tidied_fully};
 use crate::Target;
 use crate::context::{Context, Globals, functions_with};
 use heap::Heap;
@@ -33,20 +33,32 @@ use stored::Stored;
 const STRIP: u64 = 16;
 
 pub(crate) fn lower_to_loops(module: &mut Module, target: &Target) -> Result<(), Diagnostic> {
-    let (ids, meter) = (functions_with_arrays(module), Meter::of(module, target));
+    if let Some((ids, meter)) = array_code(module, target) {
+        lower_functions(module, target, ids, &meter)?;
+    }
+    // A function's sizes may have outlived its arrays.
+    for id in functions_with(module, |op| matches!(op, Op::Broadcast | Op::Stretch)) {
+        module.functions[id] = plain_sizes(&module.functions[id]);
+    }
+    Ok(())
+}
+
+fn lower_functions(
+    module: &mut Module,
+    target: &Target,
+    ids: Vec<FuncId>,
+    meter: &Meter,
+) -> Result<(), Diagnostic> {
     let place = if module.host.is_some() { Place::Host } else { Place::Thread };
     let (mut context, functions) = Context::of(module, target);
     for id in ids {
         let (ranges, flat_reads, heap, error) = Default::default();
         let globals = &mut *context.globals;
         let mut lowering =
-            Lowering { target, globals, meter: &meter, place, ranges, flat_reads, heap, error };
+            Lowering { target, globals, meter, place, ranges, flat_reads, heap, error };
         let lowered = rewrite(&functions[id], &mut lowering);
         lowering.error.map_or(Ok(()), Err)?;
         functions[id] = tidied_fully(plain_sizes(&lowered), &mut context);
-    }
-    for id in functions_with(module, |op| matches!(op, Op::Broadcast | Op::Stretch)) {
-        module.functions[id] = plain_sizes(&module.functions[id]);
     }
     Ok(())
 }
