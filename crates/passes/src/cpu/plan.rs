@@ -104,15 +104,15 @@ fn thread_cost(profile: &Profile, lanes: u32, isa: Isa) -> f64 {
 }
 
 fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
-    // A gather takes longer than scalar loads do, and idle lanes waste most of it.
-    if profile.has_divergent_loop && 4.0 * profile.gathers > profile.varying {
+    // A gather takes longer than scalar loads do, so a loop that does little else is better off without.
+    if profile.has_loop && 4.0 * profile.gathers > profile.varying {
         return 1;
     }
     // A loop's operations wait for each other, so only more vectors can fill the processor.
     // Masks have few registers, though, and a wider gang waits longer for its last lane.
     let most = match (profile.has_loop, profile.has_divergent_loop) {
         (false, _) if profile.arithmetic < 16 => (16 / isa.lanes()).min(2),
-        (true, false) if profile.arithmetic < 16 => 8,
+        (true, false) if profile.arithmetic < 16 && profile.gathers < 1.0 => 8,
         (true, true) if profile.size > 200 => 2,
         _ => 4,
     };
@@ -136,7 +136,7 @@ fn free_columns([x, y, _]: [u32; 3], lanes: u32, profile: &Profile, isa: Isa) ->
         // Threads that are close in both directions tend to leave a loop together.
         _ if profile.has_divergent_loop => square,
         // A group that is narrower than a vector suggests a launch that may be so too.
-        _ => x.next_power_of_two().max(isa.lanes()),
+        _ => x.next_power_of_two().max(isa.lanes()).max(lanes / 4),
     };
     columns.max(SHORTEST_ROW).min(lanes)
 }
