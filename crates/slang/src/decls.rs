@@ -271,6 +271,15 @@ impl<'a> Decls<'a> {
         for decl in decls {
             self.collect(parent, module, decl);
         }
+        // A template that is only declared is still there to be specialised.
+        for decl in
+            decls.iter().filter(|decl| matches!(decl.kind, ast::DeclKind::OpaqueStruct { .. }))
+        {
+            if decl.generics.is_some() && self.named(parent, decl.name.name).is_empty() {
+                let id = self.add(parent, module, decl.name, DeclKind::Struct(&[]));
+                self.all[id].generics = decl.generics.as_deref();
+            }
+        }
     }
 
     /// Adds a declaration and all that is inside it.

@@ -29,10 +29,7 @@ impl<'a> Checker<'a> {
         }
         let mut values = self.arguments(args);
         if let Meaning::Functions(overloads) = &meaning
-            && overloads
-                .candidates
-                .iter()
-                .all(|found| found.owner.is_none() && self.decls[found.decl].is_library())
+            && overloads.candidates.iter().all(|found| self.is_like_operator(found))
         {
             self.adapt_literals(args, &mut values);
         }

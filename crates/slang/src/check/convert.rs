@@ -16,7 +16,9 @@ const REARRANGE_COST: u32 = 10;
 const INTERFACE_COST: u32 = 50;
 const WRAP_COST: u32 = 150;
 const GENERAL_COST: u32 = 900;
-const TRUNCATE_COST: u32 = 1000;
+/// HLSL would rather convert a scalar in any way than spread it.
+const HLSL_SPREAD_COST: u32 = 1000;
+const TRUNCATE_COST: u32 = 2000;
 
 /// One user-defined conversion may lead to another, but no further.
 const MAX_CONVERSION_DEPTH: u32 = 2;
@@ -123,6 +125,7 @@ impl Checker<'_> {
             {
                 Some(1)
             }
+            _ if have == Some(1) && want > have && self.is_hlsl() => Some(HLSL_SPREAD_COST),
             (Dims::Scalar, Dims::Vector(_)) => Some(SPREAD_COST),
             (Dims::Vector(_), Dims::Scalar) if have == Some(1) => Some(SPREAD_COST),
             _ if have == Some(1) => Some(REARRANGE_COST),

@@ -113,7 +113,15 @@ impl<'a> Checker<'a> {
     pub fn base_struct(&mut self, ty: Ty) -> Option<Ty> {
         let named = self.types.as_named(ty).filter(|_| self.is_struct(ty))?;
         let bases = self.bases(named.decl);
-        let base = self.types[bases].iter().copied().find(|&base| self.is_struct(base))?;
+        // A template may inherit from whatever it is given.
+        let is_given = |base| {
+            matches!(self.types[base], Term::Param(..) | Term::Pending(..))
+                && self.modules.is_hlsl()
+        };
+        let base = self.types[bases]
+            .iter()
+            .copied()
+            .find(|&base| self.is_struct(base) || is_given(base))?;
         Some(self.subst(base, named.args))
     }
 

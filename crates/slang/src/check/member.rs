@@ -3,12 +3,12 @@
 use raddle_ir::{Diagnostic, Span};
 
 use super::Checker;
-use super::lookup::with_suggestion;
+use super::lookup::{Found, with_suggestion};
 use super::meaning::{Meaning, Overloads};
 use super::shape::{Dims, Shape};
 use crate::decls::DeclId;
 use crate::number;
-use crate::syntax::ast::{Ident, Name};
+use crate::syntax::ast::{Ident, Keyword, Name};
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Term, Ty, Tys};
 
@@ -34,10 +34,23 @@ impl Checker<'_> {
                 if found.is_empty() {
                     self.no_member(ty, name)
                 } else {
+                    let object = object.or_else(|| self.this_as(ty, &found, span));
                     self.found_meaning(found, object, name, span)
                 }
             }
         }
+    }
+
+    /// `this`, for `Base::member` in a method of a struct that has that base.
+    fn this_as(&mut self, base: Ty, found: &[Found], span: Span) -> Option<Expr> {
+        let needs_object = |found: &Found| {
+            self.decls.is_field(found.decl)
+                || (self.decls[found.decl].is_overloadable()
+                    && !self.decls[found.decl].has(Keyword::Static))
+        };
+        let this =
+            found.iter().all(needs_object).then(|| self.local(Name::new("this"), span))??;
+        self.is_struct(base).then(|| self.upcast(this, base))?
     }
 
     fn namespace_member(&mut self, namespace: DeclId, name: Ident, span: Span) -> Meaning {

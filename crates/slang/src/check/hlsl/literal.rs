@@ -3,6 +3,7 @@
 use raddle_ir::interface::Number::{self, *};
 
 use crate::check::Checker;
+use crate::check::lookup::Found;
 use crate::number;
 use crate::syntax::ast::{self, BinaryOp, ExprKind as Syntax, FloatWidth, IntWidth, UnaryOp};
 use crate::tree::{Expr, ExprKind};
@@ -83,20 +84,32 @@ fn is_untyped(syntax: &ast::Expr) -> bool {
     }
 }
 
+fn holds(number: Number, value: i64) -> bool {
+    number::wrap(number, value.into()) == value.into()
+}
+
 impl Checker<'_> {
+    /// Whether a function's arguments meet as the operands of an operator do.
+    pub(in crate::check) fn is_like_operator(&mut self, found: &Found) -> bool {
+        let is_intrinsic =
+            self.is_hlsl() && found.owner.is_none() && self.decls[found.decl].is_library();
+        is_intrinsic
+            && !self.generics(found.decl).params.iter().any(|&param| self.is_pack_param(param))
+    }
+
     /// The constant that such an expression gives, with the type that it has on its own.
     pub(in crate::check) fn folded_literal(&mut self, syntax: &ast::Expr) -> Option<Expr> {
         Some(match self.is_hlsl().then(|| fold(syntax))?? {
             Literal::Float(value) => Expr::new(ExprKind::Float(value), Ty::FLOAT, syntax.span),
             Literal::Int(value) => {
-                let holds = |&number: &Number| number::wrap(number, value.into()) == value.into();
-                let number = [I32, U32].into_iter().find(holds).unwrap_or(I64);
+                let number =
+                    [I32, U32].into_iter().find(|&number| holds(number, value)).unwrap_or(I64);
                 self.constant(value.into(), Ty::scalar(number), syntax.span)
             }
         })
     }
 
-    /// Gives the untyped among some operands the type of the others, where that is of their kind.
+    /// Gives the untyped among some operands the type of the others, where that can hold them.
     pub(in crate::check) fn adapt_literals<'s>(
         &mut self,
         syntax: impl IntoIterator<Item = &'s ast::Expr>,
@@ -110,10 +123,12 @@ impl Checker<'_> {
         let shapes: Vec<_> = typed.iter().filter_map(|(_, typed)| self.shape(typed.ty)).collect();
         let numbers = shapes.iter().filter_map(|shape| self.types.as_number(shape.element));
         let Some(met) = numbers.reduce(number::common) else { return };
-        for (_, operand) in untyped {
+        for (syntax, operand) in untyped {
             let adapts = match self.types.as_number(operand.ty) {
                 Some(F32) => met == F16,
-                Some(I32 | U32) => !number::is_float(met) && met != Bool,
+                Some(I32 | U32) if let Some(Literal::Int(value)) = fold(syntax) => {
+                    number::scalar(met).is_int() && holds(met, value)
+                }
                 _ => false,
             };
             if adapts {

@@ -36,7 +36,9 @@ impl Parser<'_, '_> {
         let bases = self.type_header(head)?;
         let cases = self.list(BRACES, |parser| {
             parser.attributes()?;
-            Ok(EnumCase { name: parser.ident()?, value: parser.after("=", Self::conditional)? })
+            let name = parser.ident()?;
+            parser.names.constants.insert(name.name.as_str());
+            Ok(EnumCase { name, value: parser.after("=", Self::conditional)? })
         })?;
         Ok(DeclKind::Enum(Enum { is_class, bases, cases }))
     }

@@ -119,6 +119,9 @@ impl Parser<'_, '_> {
             _ => return,
         };
         self.names.declare(decl.name.name.as_str(), meaning);
+        if meaning == Meaning::Value && decl.modifiers.has(Keyword::Const) {
+            self.names.constants.insert(decl.name.name.as_str());
+        }
     }
 
     fn declaration_with(

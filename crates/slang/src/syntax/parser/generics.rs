@@ -50,6 +50,9 @@ impl Parser<'_, '_> {
             "," | ">" | "=" if is_type || ty.is_some() => self.anonymous(),
             _ => self.new_name(meaning)?,
         };
+        if meaning == Meaning::Value {
+            self.names.constants.insert(name.name.as_str());
+        }
         if is_let {
             let int = || Expr::new(ExprKind::Name(super::Name::new("int")), name.span);
             ty = Some(self.after(":", Self::ty)?.unwrap_or_else(int));

@@ -4,7 +4,7 @@
 //! of matching brackets, from the token after them, and from the names that are in scope.
 
 use raddle_ir::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Keyword, Kind, Language, Parser, Token};
 
@@ -19,6 +19,8 @@ pub enum Meaning {
 pub struct Names<'a> {
     meanings: FxHashMap<&'a str, Meaning>,
     shadowed: Vec<(&'a str, Option<Meaning>)>,
+    /// The values that, after the `:` of a field, are its width and not a semantic.
+    pub constants: FxHashSet<&'a str>,
 }
 
 impl<'a> Names<'a> {
@@ -29,7 +31,7 @@ impl<'a> Names<'a> {
         };
         let types = tokens.windows(2).filter(declares_type);
         let meanings = types.map(|pair| (pair[1].text, Meaning::Type)).collect();
-        Names { meanings, shadowed: Vec::new() }
+        Names { meanings, shadowed: Vec::new(), constants: FxHashSet::default() }
     }
 
     pub fn declare(&mut self, name: &'a str, meaning: Meaning) {

@@ -151,7 +151,9 @@ impl Parser<'_, '_> {
     pub(super) fn annotations(&mut self, modifiers: &mut Modifiers) -> Parsed<Option<Expr>> {
         let mut bit_width = None;
         while self.eat(":") {
-            if self.peek().kind != Kind::Word {
+            let is_constant =
+                self.names.constants.contains(self.text()) || self.text_ahead(1) == "::";
+            if self.peek().kind != Kind::Word || is_constant {
                 bit_width = Some(self.conditional()?);
             } else if self.text_ahead(1) == "(" {
                 modifiers.attributes.push(self.attribute()?);
