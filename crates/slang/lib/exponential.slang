@@ -135,8 +135,9 @@ T __reduceForLog<T>(T x, out T exponent)
 {
     int whole;
     T f = __separate(x, T(__SQRT_HALF), whole) - T(1);
-    T unusual = x == T(0) ? -T.__infinity : x < T(0) ? __nan<T>() : x;
-    exponent = x > T(0) && x < T.__infinity ? T(whole) : unusual;
+    T unusual = x == T(0) ? -T.__infinity : __nan<T>();
+    exponent = x > T(0) ? T(whole) : unusual;
+    exponent = x == T.__infinity ? x : exponent;
     return f;
 }
 

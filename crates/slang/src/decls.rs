@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::load::{ModuleId, Modules};
+use crate::syntax::Deferred;
 use crate::syntax::ast::{self, AccessorKind, Ident, Keyword, Modifiers, Name};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,6 +115,8 @@ pub struct Decls<'a> {
     /// The `using` declarations of each scope.
     usings: FxHashMap<DeclId, Vec<DeclId>>,
     is_hlsl: bool,
+    /// The library's functions that nothing has looked for yet.
+    deferred: FxHashMap<Name, SmallVec<[&'a Deferred; 2]>>,
     pub extensions: Vec<DeclId>,
     /// Definitions such as `void S::f() {}`.
     pub out_of_line: Vec<DeclId>,
@@ -138,6 +141,7 @@ impl<'a> Decls<'a> {
             children: FxHashMap::default(),
             usings: FxHashMap::default(),
             is_hlsl: modules.is_hlsl(),
+            deferred: FxHashMap::default(),
             extensions: Vec::new(),
             out_of_line: Vec::new(),
             specialisations: Vec::new(),
@@ -146,12 +150,26 @@ impl<'a> Decls<'a> {
         decls.add_hidden(DeclId::ROOT, ModuleId::LIBRARY, nameless, DeclKind::Namespace);
         for (module, unit) in modules.units() {
             decls.collect_all(DeclId::ROOT, module, &unit.decls);
+            for function in &unit.deferred {
+                decls.deferred.entry(function.name).or_default().push(function);
+            }
         }
         decls
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = DeclId> + use<> {
         self.all.keys()
+    }
+
+    /// Adds the library's functions of a name, the first time that it is looked for.
+    pub fn load(&mut self, name: Name) {
+        for function in self.deferred.remove(&name).unwrap_or_default() {
+            self.collect_all(DeclId::ROOT, ModuleId::LIBRARY, &function.parse().0);
+        }
+    }
+
+    pub fn deferred_names(&self) -> impl Iterator<Item = Name> {
+        self.deferred.keys().copied()
     }
 
     /// The declarations of a name directly in a scope.

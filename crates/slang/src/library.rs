@@ -123,11 +123,32 @@ pub fn parts_for(sources: &Sources) -> Vec<&'static Parsed> {
 mod tests {
     use super::*;
 
+    /// With those that are deferred, each of which must parse to the function that it is listed as.
+    fn declarations(unit: &ast::Unit) -> impl Iterator<Item = &ast::Decl> {
+        let deferred = unit.deferred.iter().map(|function| {
+            let (decls, errors) = function.parse();
+            assert_eq!((decls.len(), &errors[..]), (1, &[][..]), "{}", function.name);
+            assert_eq!(decls[0].name.name, function.name);
+            &decls[0]
+        });
+        unit.decls.iter().chain(deferred)
+    }
+
+    #[test]
+    fn the_functions_on_arrays_parse() {
+        let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+        for (name, text) in array_files(false).chain(array_files(true)) {
+            let unit = syntax::parse_library(name, text, &mut sources, &mut diagnostics);
+            assert_ne!(declarations(&unit).count(), 0);
+        }
+        assert_eq!(diagnostics, []);
+    }
+
     #[test]
     fn every_public_name_of_a_part_holds_one_of_its_cues() {
         for (index, part) in PARTS.iter().enumerate() {
             assert_eq!(parsed(index).diagnostics, []);
-            for decl in parsed(index).units.iter().flat_map(|unit| &unit.decls) {
+            for decl in parsed(index).units.iter().flat_map(declarations) {
                 let name = decl.name.name.to_ascii_lowercase();
                 // Operators and extensions are reached only through some other name.
                 let is_named =

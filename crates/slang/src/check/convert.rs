@@ -89,7 +89,9 @@ impl Checker<'_> {
         let is_null = self.as_library_type(from, "__Null").is_some();
         match (self.types[from], self.types[to]) {
             (_, Term::Pointer(_)) if is_null => return Some(WRAP_COST),
-            (_, Term::Vector(element, _)) if element == from => return Some(SPREAD_COST),
+            (_, Term::Vector(element, _)) if element == from && !self.is_hlsl() => {
+                return Some(SPREAD_COST);
+            }
             (_, Term::Matrix(element, ..)) if element == from => return Some(REARRANGE_COST),
             (Term::Pointer(_), Term::Pointer(Ty::VOID)) => return Some(WRAP_COST),
             (Term::Pointer(_), _) if to == Ty::BOOL => return Some(GENERAL_COST),

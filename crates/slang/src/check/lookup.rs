@@ -140,6 +140,7 @@ impl Checker<'_> {
     /// declarations come before the library's, and a module's own before those that it imports.
     pub(super) fn namespace_members(&mut self, scope: DeclId, name: Name) -> Candidates {
         let mut found = Candidates::new();
+        self.decls.load(name);
         let named = self.decls.named(scope, name);
         if named.is_empty() {
             return found;
@@ -246,6 +247,8 @@ impl Checker<'_> {
             names.extend(self.names_in(scope));
         }
         names.extend(number::common_names());
+        let intrinsics = self.decls.deferred_names().filter(|name| !name.starts_with("__"));
+        names.extend(intrinsics.map(|name| name.to_string()));
         let error = Diagnostic::error(span, format!("`{name}` is not defined"));
         self.report(with_suggestion(error, &name, names));
     }

@@ -259,7 +259,9 @@ impl<'a> Checker<'a> {
     /// A declaration of the library that the language itself refers to.
     pub fn library(&mut self, name: &'static str) -> DeclId {
         *self.memos.library.entry(name).or_insert_with(|| {
-            let found = self.decls.named(DeclId::ROOT, Name::new(name)).first();
+            self.decls.load(Name::new(name));
+            let mut named = self.decls.named(DeclId::ROOT, Name::new(name)).iter();
+            let found = named.find(|&&id| self.decls[id].is_library());
             *found.unwrap_or_else(|| panic!("the library declares `{name}`"))
         })
     }

@@ -27,6 +27,8 @@ pub struct Ident {
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
     pub decls: Vec<Decl>,
+    /// The functions of a library file, which are parsed when they are looked up.
+    pub deferred: Vec<super::Deferred>,
     /// The year in `#language slang 2026`.
     pub language_version: Option<u32>,
 }

@@ -83,7 +83,7 @@ pub fn lex<'a>(text: &'a str, start: u32, bodies: Bodies, arena: &'a Bump) -> Ve
                     in_directive = lexer.slice() == "#";
                 }
                 if bodies == Bodies::Skip && !in_directive && opens_body(&lexer, &tokens) {
-                    lexer.bump(rest_of_body(lexer.remainder()));
+                    lexer.bump(super::deferred::item_length(lexer.remainder(), 1));
                     kind = Kind::Skipped;
                 }
                 let (raw, bytes) = (lexer.slice(), lexer.span());
@@ -99,7 +99,10 @@ pub fn lex<'a>(text: &'a str, start: u32, bodies: Bodies, arena: &'a Bump) -> Ve
                 if kind == Kind::End {
                     return tokens;
                 }
-                (line, starts_line, follows_space) = (line + newlines(raw), false, false);
+                if kind != Kind::Skipped && kind != Kind::Punctuation {
+                    line += newlines(raw);
+                }
+                (starts_line, follows_space) = (false, false);
             }
         }
     }
@@ -188,20 +191,4 @@ fn line_comment(lexer: &mut Lexer<'_, Kind>) {
 fn opens_body(lexer: &Lexer<'_, Kind>, before: &[Token<'_>]) -> bool {
     lexer.slice() == "{"
         && before.last().is_some_and(|last| matches!(last.text, ")" | "get" | "set" | "ref"))
-}
-
-/// The length of what follows a `{`, up to and with its `}`. The library has no block comments,
-/// and no braces or escaped quotes in its strings.
-fn rest_of_body(text: &str) -> usize {
-    let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 1);
-    while depth > 0 && at < bytes.len() {
-        match bytes[at..] {
-            [b'{', ..] => depth += 1,
-            [b'}', ..] => depth -= 1,
-            [b'/', b'/', ..] => at += count(&bytes[at..], |&byte| byte != b'\n') - 1,
-            _ => {}
-        }
-        at += 1;
-    }
-    at
 }

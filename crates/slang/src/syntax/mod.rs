@@ -1,6 +1,7 @@
 //! Source text to a syntax tree: the lexer, the preprocessor and the parser.
 
 pub mod ast;
+mod deferred;
 mod file;
 mod lexer;
 mod literal;
@@ -11,10 +12,10 @@ mod preprocess;
 mod tests;
 
 use bumpalo::Bump;
-use raddle_ir::{Diagnostic, Sources, Span};
+use raddle_ir::{Diagnostic, Sources};
 
+pub use deferred::Deferred;
 pub use file::{File, Includes};
-use lexer::Bodies;
 pub use name::Name;
 use parser::Parser;
 pub use parser::script::SCRIPT;
@@ -50,7 +51,7 @@ pub fn parse(
     Parser::new(tokens, settings.language, diagnostics).unit(version)
 }
 
-/// Parses a file of the standard library, except for the bodies of its functions.
+/// Parses a file of the standard library, except for its functions and the bodies of its methods.
 ///
 /// A body is taken to be whatever is in braces right after `)`, `get`, `set` or `ref`, outside any
 /// directive. It is not even split into tokens until it is needed, and so sees no macro.
@@ -62,17 +63,11 @@ pub fn parse_library(
 ) -> ast::Unit {
     let arena = Bump::new();
     let start = sources.add(name, text).span(0..0).start;
-    let tokens = lexer::lex(text, start, Bodies::Skip, &arena);
+    let (deferred, tokens) = deferred::split(text, start, &arena);
     let mut includes = file::NoIncludes;
     let mut preprocessor = Preprocessor::new(&arena, &mut includes, sources, diagnostics);
     preprocessor.enter_tokens(name, tokens.into());
     let (tokens, version) = preprocessor.run();
-    Parser::new(tokens, Language::Slang, diagnostics).with_library(text, start).unit(version)
-}
-
-fn parse_skipped(text: &'static str, span: Span) -> (ast::Block, Vec<Diagnostic>) {
-    let (arena, mut diagnostics) = (Bump::new(), Vec::new());
-    let tokens = lexer::lex(text, span.start, Bodies::Lex, &arena);
-    let block = Parser::new(tokens, Language::Slang, &mut diagnostics).block();
-    (block.unwrap_or_default(), diagnostics)
+    let parser = Parser::new(tokens, Language::Slang, diagnostics).with_library(text, start);
+    ast::Unit { deferred, ..parser.unit(version) }
 }

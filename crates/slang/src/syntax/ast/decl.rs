@@ -219,6 +219,6 @@ impl Body {
     }
 
     fn parse(&self) -> &(Block, Vec<Diagnostic>) {
-        self.parsed.get_or_init(|| crate::syntax::parse_skipped(self.skipped, self.span))
+        self.parsed.get_or_init(|| crate::syntax::deferred::parse_body(self.skipped, self.span))
     }
 }

@@ -60,7 +60,8 @@ impl Parser<'_, '_> {
     /// Most modifiers are also legal names: `sample = 1;` and `point p;` have none.
     pub(super) fn is_modifier(&self, index: usize) -> bool {
         let word = self.token(index).text;
-        keywords(word).is_some()
+        word.starts_with(|first: char| first.is_ascii_lowercase() || first == '_')
+            && keywords(word).is_some()
             && match self.token(index + 1).text {
                 "[" | "::" | "(" => {
                     matches!(word, "public" | "private" | "internal" | "static" | "const")

@@ -124,15 +124,17 @@ fn a_script_keeps_the_order_of_its_statements() {
 }
 
 #[test]
-fn library_bodies_are_parsed_on_demand() {
+fn library_functions_are_parsed_on_demand() {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let text = "int f() { { a; } // }\n b; }\nint g() { 1 +; }";
+    let text = "int f() { { a; } // }\n b; }\nint g() { 1 +; } struct S { int h() {} }\n[a(1)] A<B> i<T : I<T>>();";
     let unit = parse_library("library", text, &mut sources, &mut diagnostics);
     assert_eq!(diagnostics, []);
-    let body = |index: usize| match &unit.decls[index].kind {
+    let body = |index: usize| match &unit.deferred[index].parse().0[0].kind {
         DeclKind::Function(function) => function.body.as_ref().unwrap(),
         other => panic!("{other:?} is not a function"),
     };
+    let names: Vec<_> = unit.deferred.iter().map(|function| function.name.as_str()).collect();
+    assert_eq!((names, outline(&unit.decls[0])), (vec!["f", "g", "i"], "S {h()}".into()));
     assert_eq!(body(0).block().stmts.len(), 2);
     assert_eq!(sources.locate(body(1).late_errors()[0].span).unwrap().to_string(), "library:3:14");
 }
