@@ -31,6 +31,7 @@ const STRIDING_LOOPS: &[&str] = &[
 impl Generator {
     pub(super) fn control(&mut self) -> Option<Node> {
         match self.rng.u8(..10) {
+            _ if self.context.breaks != Leave::Nobody && self.one_in(3) => self.guarded_exit(),
             0..2 => self.guarded_exit(),
             _ if self.context.depth >= DEEPEST => None,
             2..6 => Some(self.branch()),
@@ -43,10 +44,11 @@ impl Generator {
     pub(super) fn block(&mut self, change: impl FnOnce(&mut Context)) -> Node {
         self.within(change, |this| {
             this.context.depth += 1;
-            this.fuel = this.fuel.max(1);
-            let most = this.rng.usize(1..=5);
+            this.fuel = this.fuel.max(if this.context.depth < 3 { 2 } else { 1 });
+            let (most, outer) = (this.rng.usize(1..=5), this.variables.len());
             let mut statements = this.statements(most);
-            if this.one_in(8) {
+            statements.extend(this.observations(outer));
+            if this.one_in(if this.has(Feature::Tangles) { 4 } else { 8 }) {
                 statements.extend(this.exit());
             }
             Node::list(statements)

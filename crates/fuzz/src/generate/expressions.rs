@@ -55,7 +55,7 @@ impl Generator {
             return self.uniform_value(ty, depth);
         }
         loop {
-            let drawn = if depth == 0 || self.one_in(5) {
+            let drawn = if depth == 0 || self.one_in(8) {
                 self.leaf(ty)
             } else {
                 self.compound(ty, depth - 1)
@@ -181,7 +181,7 @@ impl Generator {
             Scalar::Bool => ON_BOOLS,
             _ if self.rng.bool() => ON_NUMBERS,
             _ if scalar.is_integer() => ON_INTEGERS,
-            _ if self.has(Feature::Math) && matches!(ty, Ty::Scalar(_)) && self.one_in(3) => MATH,
+            _ if self.has(Feature::Math) && matches!(ty, Ty::Scalar(_)) && self.rng.bool() => MATH,
             _ => ON_FLOATS,
         };
         let mut template = self.pick(templates).to_string();
@@ -237,6 +237,7 @@ impl Generator {
             });
         }
         self.cost += cost;
+        self.functions.iter_mut().for_each(|other| other.is_called |= other.name == function.name);
         Some(Node::call(&function.name, arguments))
     }
 }

@@ -48,6 +48,10 @@ pub enum Feature {
     Print,
     /// A short kernel, as some of the CPU's passes need.
     Brevity,
+    /// More branches, loops and exits.
+    Tangles,
+    /// Deeper expressions.
+    Depth,
 }
 
 const GROUP_SIZES: [[usize; 3]; 20] = [
@@ -103,6 +107,7 @@ struct Function {
     result: Ty,
     /// It may hold barriers, so a whole group must call it.
     is_collective: bool,
+    is_called: bool,
     cost: usize,
 }
 
@@ -180,6 +185,7 @@ pub fn generate(seed: u64, without: &[Feature]) -> Case {
     let drawn = Feature::value_variants().iter().filter(|&&feature| match feature {
         Feature::Print => rng.u8(..10) == 0,
         Feature::Halves | Feature::Doubles | Feature::Interfaces => rng.u8(..4) == 0,
+        Feature::Brevity => rng.u8(..3) == 0,
         _ => rng.bool(),
     });
     let features = drawn.copied().filter(|feature| !without.contains(feature)).collect();
@@ -365,7 +371,13 @@ impl Generator {
             |context| *context = start,
             |this| {
                 params.iter().for_each(|(name, ty)| this.declare(name, ty, Nature::Mutable));
-                let mut statements = this.statements(usize::MAX);
+                let is_kernel = this.context.result.is_none();
+                let mut statements = if is_kernel { this.seeds() } else { Vec::new() };
+                statements.extend(this.statements(usize::MAX));
+                if is_kernel {
+                    statements.extend(this.uncalled());
+                }
+                statements.extend(this.observations(0));
                 statements.push(this.leave_function());
                 Node::list(statements)
             },
@@ -392,7 +404,14 @@ impl Generator {
         let start = Context::at_start(Some(result.clone()), returns, is_collective);
         let body = self.body(&variables, start, statements);
         self.items.push(Node::new(header + " {\n$}", [body]));
-        self.functions.push(Function { name, params, result, is_collective, cost: self.cost });
+        self.functions.push(Function {
+            name,
+            params,
+            result,
+            is_collective,
+            is_called: false,
+            cost: self.cost,
+        });
     }
 
     fn kernel(&mut self) {

@@ -1,6 +1,6 @@
 //! Draws the statements that have no blocks of their own.
 
-use super::{Feature, Generator, Nature, Variable};
+use super::{Feature, Function, Generator, Nature, Variable};
 use crate::tree::Node;
 use crate::types::{Scalar, Ty};
 
@@ -14,38 +14,73 @@ pub(super) const OBSERVERS: [&str; 5] = [
 ];
 
 impl Generator {
-    /// Up to `most` statements, and then some that observe the variables in scope.
     pub(super) fn statements(&mut self, most: usize) -> Vec<Node> {
-        let (mut statements, outer) = (Vec::new(), self.variables.len());
+        let mut statements = Vec::new();
         while statements.len() < most && self.fuel > 0 {
             self.fuel -= 1;
             self.cost += self.context.trips;
             let statement = std::iter::repeat_with(|| self.statement()).flatten().next();
             statements.extend(statement);
         }
-        let first = if self.context.depth == 0 { 0 } else { outer };
-        for variable in self.variables.clone().into_iter().skip(first) {
-            if variable.nature == Nature::Mutable && !self.one_in(5) {
-                statements.push(self.observe(&variable));
-            }
-        }
         statements
     }
 
+    /// Statements that observe most of the variables from the `first` on.
+    pub(super) fn observations(&mut self, first: usize) -> Vec<Node> {
+        let variables = self.variables.clone();
+        let observe = |variable: &Variable| {
+            (variable.nature == Nature::Mutable && !self.one_in(8)).then(|| self.observe(variable))
+        };
+        variables[first..].iter().filter_map(observe).collect()
+    }
+
+    /// A few variables that differ in every thread, so that what is made of them is not dull.
+    pub(super) fn seeds(&mut self) -> Vec<Node> {
+        let count = if self.has(Feature::Brevity) { self.rng.u8(..2) } else { 3 };
+        let seed = |_| {
+            let (name, scalar) = (self.name("v"), self.scalar());
+            let noise =
+                format!("((at.me + 1) * {}u >> {})", self.rng.u32(..) | 1, self.pick(&[8, 20, 28]));
+            let value = match scalar {
+                Scalar::Bool => format!("{noise} % 3 == 0"),
+                Scalar::Float(_) => format!("{scalar}(({noise} & 255) * 0.037 - 2)"),
+                _ => format!("{scalar}({noise})"),
+            };
+            self.declare(&name, &Ty::Scalar(scalar), Nature::Mutable);
+            Node::text(format!("{scalar} {name} = {value};"))
+        };
+        (0..count).map(seed).collect()
+    }
+
+    /// A call of each function that has had none.
+    pub(super) fn uncalled(&mut self) -> Vec<Node> {
+        let functions = self.functions.clone();
+        let uncalled = functions.iter().filter(|function| !function.is_called);
+        uncalled.filter_map(|function| self.call_statement(function, 1)).collect()
+    }
+
     fn statement(&mut self) -> Option<Node> {
-        let depth = self.rng.usize(..4);
+        let depth = self.rng.usize(if self.has(Feature::Depth) { 2..6 } else { 0..4 });
+        if self.has(Feature::Tangles) && self.one_in(3) {
+            return self.control();
+        }
         match self.rng.u8(..30) {
             0..5 => Some(self.declaration(depth)),
             5..10 => {
                 let variable = self.mutable()?;
-                Some(self.assignment(Node::text(variable.name), &variable.ty, depth))
+                let assignment = self.assignment(Node::text(&variable.name), &variable.ty, depth);
+                let observation = self.one_in(4).then(|| self.observe(&variable));
+                Some(Node::list([assignment].into_iter().chain(observation).collect()))
             }
             10..12 => Some(self.store(depth)),
             12 => {
                 let scalar = self.scalar();
                 Some(see(scalar, self.value(&Ty::Scalar(scalar), depth)))
             }
-            13..15 => self.call_statement(depth),
+            13..15 => {
+                let function = self.rng.choice(&self.functions)?.clone();
+                self.call_statement(&function, depth.min(2))
+            }
             15..17 if self.has(Feature::Atomics) => Some(self.atomic(depth)),
             17..20 => self.group_statement(depth),
             20 if self.has(Feature::Print) && self.context.trips == 1 => {
@@ -103,8 +138,7 @@ impl Generator {
         Node::new(format!("$ {} $;", self.pick(operators)), [place, self.value(&ty, depth)])
     }
 
-    fn call_statement(&mut self, depth: usize) -> Option<Node> {
-        let function = self.rng.choice(&self.functions)?.clone();
+    fn call_statement(&mut self, function: &Function, depth: usize) -> Option<Node> {
         if function.is_collective && !(self.context.together && self.tiles_are_private()) {
             return None;
         }
@@ -114,7 +148,7 @@ impl Generator {
             lines.push(Node::new(format!("{ty} {name} = $;"), [self.value(ty, 0)]));
             self.declare(&name, ty, Nature::Mutable);
         }
-        if let Some(call) = self.call(&function, depth) {
+        if let Some(call) = self.call(function, depth) {
             let name = self.name("v");
             lines.push(Node::new(format!("{} {name} = $;", function.result), [call]));
             self.declare(&name, &function.result, Nature::Mutable);
