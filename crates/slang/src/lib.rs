@@ -105,8 +105,8 @@ impl Program {
             Checker::new(modules, options.matrix_order.unwrap_or(usual))
         });
         let mut program = Program { checked, diagnostics };
-        // After a syntax error, most other errors would be about what failed to parse.
-        if !program.has_errors() {
+        // Without one of its files, a program would be told of little but undefined names.
+        if program.checked.borrow_owner().is_whole {
             let found = program.with_checker(|checker| {
                 checker.validate();
                 checker.take_diagnostics()

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use raddle_ir::{Diagnostic, Sources, Span};
+use raddle_ir::{Diagnostic, Severity, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::library::{self, array_files};
@@ -48,6 +48,10 @@ pub struct Modules {
     pub conformances: Vec<Conformance>,
     pub specializations: Vec<ast::Expr>,
     pub has_wide_sizes: bool,
+    /// Whether every file was found.
+    pub is_whole: bool,
+    /// The words on lines with syntax errors, which may have been meant to declare them.
+    pub garbled: FxHashSet<String>,
     language: Language,
     library: Vec<&'static library::Parsed>,
     modules: PrimaryMap<ModuleId, Module>,
@@ -65,6 +69,8 @@ impl Modules {
         let modules = Modules {
             sources: library::sources(),
             library: Vec::new(),
+            is_whole: true,
+            garbled: FxHashSet::default(),
             conformances: Vec::new(),
             specializations: Vec::new(),
             has_wide_sizes: options.has_wide_sizes,
@@ -76,6 +82,7 @@ impl Modules {
             files,
             include_paths: &options.include_paths,
             root: path.parent().unwrap_or(path),
+            has_failed: false,
         };
         let mut loader = Loader {
             modules,
@@ -92,7 +99,8 @@ impl Modules {
             }
         }
         loader.parse_options();
-        let mut modules = loader.modules;
+        let mut modules = Modules { is_whole: !loader.finder.has_failed, ..loader.modules };
+        modules.note_garbled(diagnostics);
         modules.pass_on_exports();
         modules.library = library::parts_for(&modules.sources);
         diagnostics.extend(modules.library.iter().flat_map(|part| part.diagnostics.clone()));
@@ -134,6 +142,23 @@ impl Modules {
         self.modules[module].version.is_some_and(|year| year >= 2026)
     }
 
+    fn note_garbled(&mut self, diagnostics: &[Diagnostic]) {
+        let mut lines = FxHashSet::default();
+        for error in diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+        {
+            let Some(file) = self.sources.file(error.span) else { continue };
+            let (before, after) = file.text.split_at(file.bytes(error.span).start);
+            // The parser may stumble only on the line after the fault.
+            let start = before.trim_end().rfind('\n').map_or(0, |newline| newline + 1);
+            let end = before.len() + after.find('\n').unwrap_or(after.len());
+            if lines.insert(file.span(start..end)) {
+                let words = file.text[start..end]
+                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+                self.garbled.extend(words.map(String::from));
+            }
+        }
+    }
+
     fn pass_on_exports(&mut self) {
         for module in self.modules.keys() {
             let mut waiting: Vec<ModuleId> = self.modules[module].imports.iter().copied().collect();
@@ -152,6 +177,7 @@ struct Finder<'a> {
     include_paths: &'a [PathBuf],
     /// The main file's directory.
     root: &'a Path,
+    has_failed: bool,
 }
 
 fn cannot_read(path: &Path, error: &io::Error) -> String {
@@ -177,7 +203,11 @@ impl Finder<'_> {
     }
 
     /// Looks beside the file `from`, on the include path, and beside the main file.
-    fn find(&self, spellings: &[String], from: &str) -> Result<File, String> {
+    fn find(&mut self, spellings: &[String], from: &str) -> Result<File, String> {
+        self.search(spellings, from).inspect_err(|_| self.has_failed = true)
+    }
+
+    fn search(&self, spellings: &[String], from: &str) -> Result<File, String> {
         let here = Path::new(from).parent().unwrap_or(Path::new(""));
         let directories = [here]
             .into_iter()

@@ -258,7 +258,12 @@ impl<'a> Checker<'a> {
             stmts.push(Stmt::Return(Some(function.read(variable, syntax.span))));
         }
         let gives_value = function.result.is_some_and(|ty| ty != Ty::VOID && ty != Ty::ERROR);
-        if gives_value && !self.decls[id].is_library() && super::stmt::can_finish(&stmts) {
+        let is_intact = self.modules.garbled.is_empty();
+        if gives_value
+            && is_intact
+            && !self.decls[id].is_library()
+            && super::stmt::can_finish(&stmts)
+        {
             let end = Span { start: syntax.span.end.saturating_sub(1), ..syntax.span };
             let message =
                 format!("`{}` can reach its end without returning a value", self.decls[id].name);

@@ -137,7 +137,8 @@ impl<'a> Checker<'a> {
     pub(super) fn initial_constant(&mut self, id: DeclId) -> Option<Ty> {
         let compute = |this: &mut Self| {
             let span = this.decls[id].span;
-            this.deeper(span, |this| this.inside(id, |this| this.read_constant(id))).flatten()
+            this.deeper(span, |this| this.inside(id, |this| this.read_constant(id)))
+                .unwrap_or(Some(Ty::ERROR))
         };
         self.memoised(|memos| &mut memos.constants, id, compute).unwrap_or_else(|| {
             self.report_cycle(id);

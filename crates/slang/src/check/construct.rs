@@ -151,10 +151,9 @@ impl Checker<'_> {
         }
         if let Some(fields) = self.fields(ty).filter(|fields| items.len() <= fields.len())
             && !fields.iter().any(|field| self.holds_bits(field))
-            && items
-                .iter()
-                .zip(&fields)
-                .all(|(item, field)| self.conversion_cost(item, field.ty).is_some())
+            && items.iter().zip(&fields).all(|(item, field)| {
+                item.ty == Ty::BRACES || self.conversion_cost(item, field.ty).is_some()
+            })
         {
             let members =
                 items.into_iter().zip(fields).map(|(item, field)| self.coerce(item, field.ty));

@@ -22,6 +22,7 @@ const TRUNCATE_COST: u32 = 2000;
 
 /// One user-defined conversion may lead to another, but no further.
 const MAX_CONVERSION_DEPTH: u32 = 2;
+const MAX_BRACE_DEPTH: u32 = 2;
 
 pub enum Conversion {
     None,
@@ -41,7 +42,14 @@ pub enum Conversion {
 impl Checker<'_> {
     pub(super) fn conversion_cost(&mut self, value: &Expr, to: Ty) -> Option<u32> {
         if value.ty == Ty::BRACES {
-            return self.attempt(|this| this.coerce(value.clone(), to)).ok().map(|_| 0);
+            // Each level of braces is tried and then checked, so the deeper ones are taken on trust.
+            if self.brace_depth == MAX_BRACE_DEPTH {
+                return Some(0);
+            }
+            self.brace_depth += 1;
+            let fits = self.attempt(|this| this.coerce(value.clone(), to)).is_ok();
+            self.brace_depth -= 1;
+            return fits.then_some(0);
         }
         let (_, cost) = self.type_conversion(value.ty, to)?;
         let is_exact = match (&*value.kind, self.types.as_number(to)) {

@@ -233,6 +233,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn report_undefined(&mut self, name: Name, span: Span) {
+        if self.modules.garbled.contains(name.as_str()) {
+            return;
+        }
         let hidden = self.decls.named(DeclId::ROOT, name).first().map(|&id| self.decls[id]);
         if let Some(hidden) = hidden.filter(|decl| !decl.is_library()) {
             let is_imported = self.modules.sees(self.cx.module, hidden.module);

@@ -99,7 +99,9 @@ impl Checker<'_> {
     }
 
     fn no_member(&mut self, ty: Ty, name: Ident) -> Meaning {
-        if !self.types.has_error(ty) && !self.defer_unsupported(name.name, name.span) {
+        let is_explained =
+            self.types.has_error(ty) || self.modules.garbled.contains(name.name.as_str());
+        if !is_explained && !self.defer_unsupported(name.name, name.span) {
             let error = Diagnostic::error(
                 name.span,
                 format!("`{}` has no member `{}`", self.show(ty), name.name),

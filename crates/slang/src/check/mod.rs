@@ -128,6 +128,8 @@ pub struct Checker<'a> {
     depth: u32,
     /// How many user-defined conversions are being tried inside one another.
     conversion_depth: u32,
+    /// The same for lists in braces.
+    brace_depth: u32,
     /// How many values have been kept for later uses.
     kept: u32,
 }
@@ -164,6 +166,7 @@ impl<'a> Checker<'a> {
             finite: FxHashSet::default(),
             depth: 0,
             conversion_depth: 0,
+            brace_depth: 0,
             kept: 0,
         }
     }

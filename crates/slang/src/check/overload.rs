@@ -6,7 +6,7 @@ use raddle_ir::{Diagnostic, Span};
 use smallvec::SmallVec;
 
 use super::generics::Constraint;
-use super::lookup::Found;
+use super::lookup::{Candidates, Found};
 use super::meaning::Overloads;
 use super::shape::Dims;
 use super::signature::Param;
@@ -20,6 +20,8 @@ use crate::types::{DeclRef, Term, Ty, Tys};
 const WRITE_BACK_COST: u32 = 800;
 /// How many of the candidates an error lists.
 const MAX_LISTED: usize = 6;
+/// From this many candidates on, an exact match is looked for first.
+const MANY: usize = 8;
 
 pub struct Match {
     pub found: Found,
@@ -52,7 +54,9 @@ impl Checker<'_> {
         args: &[Expr],
     ) -> Result<Match, Failure> {
         let (mut fits, mut misfits) = (Vec::<Match>::new(), Vec::new());
-        for &found in &overloads.candidates {
+        // Nothing beats a plain function that takes the very types, so most others need no look.
+        let exact = self.exact_candidates(overloads, args);
+        for &found in if exact.is_empty() { &overloads.candidates } else { &exact } {
             match self.fit(found, &overloads.explicit, args) {
                 Ok(fit) if fits.iter().any(|known| known.callee == fit.callee) => {}
                 Ok(fit) => fits.push(fit),
@@ -81,6 +85,27 @@ impl Checker<'_> {
             return Err(Failure::Ambiguous(best, next));
         }
         Ok(ranked.swap_remove(0).1)
+    }
+
+    /// Among many free functions, those that are not generic and take the arguments as they are.
+    fn exact_candidates(&mut self, overloads: &Overloads, args: &[Expr]) -> Candidates {
+        let Overloads { candidates, explicit, .. } = overloads;
+        if candidates.len() < MANY
+            || !explicit.is_empty()
+            || candidates.iter().any(|found| found.owner.is_some())
+        {
+            return Candidates::new();
+        }
+        let is_exact = |found: &Found| {
+            self.decls[found.decl].generics.is_none()
+                && self
+                    .signature(found.decl)
+                    .params
+                    .iter()
+                    .map(|param| param.ty)
+                    .eq(args.iter().map(|arg| arg.ty))
+        };
+        candidates.iter().copied().filter(is_exact).collect()
     }
 
     /// Orders candidates whose conversions cost the same: the least is taken.

@@ -2,14 +2,19 @@
 
 use cranelift_entity::EntityRef;
 use raddle_ir::{Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Checker, Signature, VariableKind};
+use super::{Checker, VariableKind};
 use crate::decls::{DeclId, DeclKind};
-use crate::syntax::ast::{self, Keyword};
+use crate::load::ModuleId;
+use crate::syntax::ast::{self, Keyword, Name};
 use crate::types::{DeclRef, Term, Ty};
 
 /// How deep one struct may lie within others.
 const MAX_CONTAINMENT: usize = 256;
+
+/// The first declaration of each name in a scope and module, and of each list of parameters.
+type Declared = FxHashMap<(DeclId, ModuleId, Name, Option<Vec<(Ty, bool)>>), DeclId>;
 
 /// A generic type's arguments, which must meet its constraints.
 pub struct Obligation {
@@ -22,11 +27,14 @@ impl<'a> Checker<'a> {
     pub fn validate(&mut self) {
         self.validate_specialisations();
         // Checking a body adds the declarations inside it, which then get their turn.
-        let mut next = 0;
+        let (mut next, mut seen) = (0, Declared::default());
         while next < self.decls.ids().len() {
             let id = DeclId::new(next);
             if !self.decls[id].is_library() && !self.is_template(id) {
-                self.inside(id, |this| this.validate_decl(id));
+                self.inside(id, |this| {
+                    this.check_unique(id, &mut seen);
+                    this.validate_decl(id);
+                });
             }
             next += 1;
         }
@@ -49,7 +57,7 @@ impl<'a> Checker<'a> {
     fn validate_decl(&mut self, id: DeclId) {
         let (decl, own) = (self.decls[id], self.own_ref(id));
         self.constraints(id);
-        self.check_unique(id);
+
         match decl.kind {
             DeclKind::Struct(_)
             | DeclKind::Buffer
@@ -74,34 +82,32 @@ impl<'a> Checker<'a> {
     }
 
     /// Reports a name that its scope and module have already given to something else.
-    fn check_unique(&mut self, id: DeclId) {
+    fn check_unique(&mut self, id: DeclId, seen: &mut Declared) {
         let decl = self.decls[id];
-        let is_linked = |decl: &crate::decls::Decl| decl.has(Keyword::Extern);
-        let named = self.decls.named(decl.parent, decl.name).to_vec();
-        if matches!(decl.kind, DeclKind::Accessor(..)) || !named.contains(&id) || is_linked(&decl) {
+        let is_named = self.decls.named(decl.parent, decl.name).binary_search(&id).is_ok();
+        if matches!(decl.kind, DeclKind::Accessor(..)) || !is_named || decl.has(Keyword::Extern) {
             return;
         }
-        let clash = named.into_iter().take_while(|&other| other != id).find(|&other| {
-            let earlier = self.decls[other];
-            let is_same_function = |this: &mut Self| {
-                let is_plain = decl.generics.is_none() && earlier.generics.is_none();
-                let key = |signature: &Signature| {
-                    // Conversion operators differ in their results alone.
-                    let result = (decl.name == "operator").then_some(signature.result);
-                    (signature.inputs().map(|p| (p.ty, p.mode)).collect::<Vec<_>>(), result)
-                };
-                is_plain
-                    && this.decls.is_defined(id)
-                    && this.decls.is_defined(other)
-                    && key(&this.signature(id)) == key(&this.signature(other))
-                    && !this.signature(id).inputs().any(|param| this.types.has_error(param.ty))
-            };
-            let both_overload = decl.is_overloadable() && earlier.is_overloadable();
-            earlier.module == decl.module
-                && !is_linked(&earlier)
-                && (!both_overload || is_same_function(self))
-        });
-        if let Some(earlier) = clash {
+        let key = |inputs| (decl.parent, decl.module, decl.name, inputs);
+        let earlier = if decl.is_overloadable() {
+            let signature = self.signature(id);
+            // Conversion operators differ in their results alone.
+            let result = (decl.name == "operator").then_some((signature.result, true));
+            let inputs: Vec<_> = signature
+                .inputs()
+                .map(|param| (param.ty, param.mode.writes()))
+                .chain(result)
+                .collect();
+            let is_plain = decl.generics.is_none()
+                && self.decls.is_defined(id)
+                && !inputs.iter().any(|&(ty, _)| self.types.has_error(ty));
+            let first = *seen.entry(key(None)).or_insert(id);
+            let same = is_plain.then(|| *seen.entry(key(Some(inputs))).or_insert(id));
+            if self.decls[first].is_overloadable() { same.unwrap_or(id) } else { first }
+        } else {
+            *seen.entry(key(None)).or_insert(id)
+        };
+        if earlier != id {
             let error = Diagnostic::error(decl.span, format!("`{}` is declared twice", decl.name));
             self.report(error.with_label(self.decls[earlier].span, "first declared here"));
         }
@@ -131,8 +137,21 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn inherits_itself(&mut self, interface: DeclId) -> bool {
+        let (mut waiting, mut seen) = (vec![interface], FxHashSet::default());
+        while let Some(next) = waiting.pop() {
+            let bases = self.bases(next);
+            let bases = self.types[bases].iter().filter_map(|&base| self.types.as_named(base));
+            waiting.extend(bases.map(|base| base.decl).filter(|&base| seen.insert(base)));
+        }
+        seen.contains(&interface)
+    }
+
     fn validate_bases(&mut self, id: DeclId) {
         let decl = self.decls[id];
+        if decl.is_interface() && self.inherits_itself(id) {
+            self.report_cycle(id);
+        }
         let bases = self.bases(id);
         for (index, base) in self.types.items(bases).into_iter().enumerate() {
             let is_allowed = match decl.kind {

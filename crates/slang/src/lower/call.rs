@@ -5,7 +5,7 @@ use std::sync::Arc;
 use raddle_ir::{Diagnostic, Op, Value, Values};
 
 use super::control::Exit;
-use super::function::{Instance, Passing, Shape};
+use super::function::{Instance, Knowledge, Passing, Shape};
 use super::place::{Place, Use};
 use super::{Frame, Lowerer};
 use crate::check::{Mode, Param, Signature};
@@ -216,7 +216,10 @@ impl Lowerer<'_, '_> {
         body: Arc<Body>,
         args: Vec<Place>,
     ) -> Option<Place> {
-        if self.inlined.contains(&callee) || self.depth > MAX_DEPTH {
+        if self.depth > MAX_DEPTH {
+            self.error(format!("this depends on more than {MAX_DEPTH} nested definitions"));
+            return None;
+        } else if self.inlined.contains(&callee) {
             let error = self.recursion_error(callee, self.site());
             self.errors.push(error);
             return None;
@@ -273,14 +276,19 @@ impl Lowerer<'_, '_> {
         if self.is_stopped() {
             return Place::Value(self.zero(signature.result));
         }
+        let is_standalone = self.checker.decls[callee.decl].has_attribute("noinline");
         let mut instance = Instance { callee, known: Vec::new(), witnesses: Vec::new() };
         for (index, (arg, local)) in args.iter_mut().zip(body.locals.values()).enumerate() {
-            if let (&mut Place::Known { value, concrete, .. }, false) =
-                (&mut *arg, local.is_mutated)
-            {
-                instance.known.push((index, concrete));
-                *arg = Place::Value(value);
-            }
+            let (known, value) = match &*arg {
+                _ if local.is_mutated => continue,
+                &Place::Known { value, concrete, .. } => (Knowledge::Concrete(concrete), value),
+                Place::Bound(part) if !is_standalone && self.has_resources(part) => {
+                    (Knowledge::Bound(part.clone()), self.void())
+                }
+                _ => continue,
+            };
+            instance.known.push((index, known));
+            *arg = Place::Value(value);
         }
         for ty in self.checker.types.items(callee.args) {
             let is_needed =

@@ -17,6 +17,9 @@ use super::place::Place;
 use crate::check::{Mode, Registered};
 use crate::types::{DeclRef, Term, Ty};
 
+/// The most terms in a type that a parameter leads to.
+const MAX_TERMS: u32 = 4096;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
     Requirement(DeclRef),
@@ -128,25 +131,34 @@ impl Lowerer<'_, '_> {
     /// Gives each interface within a type the tables that a value from outside may name: those of
     /// the conformances that the options ask for, or if there are none, of all that are declared.
     pub(super) fn open_interfaces_in(&mut self, ty: Ty) {
-        self.ir_type(ty);
-        if !self.dynamic.opened.insert(ty) || !self.errors.is_empty() {
-            return;
-        }
-        let inner = match (self.checker.types[ty], self.view_element(ty)) {
-            (Term::Pointer(inner), _) | (_, Some(inner)) => vec![inner],
-            _ if self.checker.is_existential(ty) => {
-                let mut types: Vec<Ty> =
-                    self.dynamic.registered.iter().map(|registered| registered.ty).collect();
-                types.retain(|&concrete| self.checker.conforms(concrete, ty));
-                if types.is_empty() {
-                    types = self.checker.declared_conformers(ty);
-                }
-                types.iter().for_each(|&concrete| _ = self.table(ty, concrete));
-                types
+        let mut waiting = vec![ty];
+        while let Some(ty) = waiting.pop().filter(|_| self.errors.is_empty()) {
+            self.ir_type(ty);
+            if self.checker.types.size(ty) > MAX_TERMS {
+                return self.error("this type points to ever larger instances of itself");
+            } else if self.dynamic.opened.insert(ty) {
+                waiting.extend(self.open(ty).into_iter().rev());
             }
-            _ => self.inner_types(ty),
-        };
-        inner.into_iter().for_each(|inner| self.open_interfaces_in(inner));
+        }
+    }
+
+    /// Opens a type if it is an interface, and gives the types that it leads to.
+    fn open(&mut self, ty: Ty) -> Vec<Ty> {
+        if let (Term::Pointer(inner), _) | (_, Some(inner)) =
+            (self.checker.types[ty], self.view_element(ty))
+        {
+            return vec![inner];
+        } else if !self.checker.is_existential(ty) {
+            return self.inner_types(ty);
+        }
+        let mut types: Vec<Ty> =
+            self.dynamic.registered.iter().map(|registered| registered.ty).collect();
+        types.retain(|&concrete| self.checker.conforms(concrete, ty));
+        if types.is_empty() {
+            types = self.checker.declared_conformers(ty);
+        }
+        types.iter().for_each(|&concrete| _ = self.table(ty, concrete));
+        types
     }
 
     /// Finds types for an interface that is called but of which no value is ever made.

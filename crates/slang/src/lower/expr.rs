@@ -8,6 +8,9 @@ use crate::number;
 use crate::tree::{Expr, ExprKind, Yields};
 use crate::types::{Computation, DeclRef, Term, Ty};
 
+/// The most scalars in an aggregate that is written out.
+const MAX_INITIALISED: u64 = 1 << 20;
+
 impl Lowerer<'_, '_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Value {
         let place = self.place(expr, Use::Read);
@@ -183,6 +186,13 @@ impl Lowerer<'_, '_> {
             return self.too_many(ty);
         } else if self.is_stopped() || (members.is_empty() && !self.has_member_defaults(ty)) {
             return self.b.zero(whole);
+        } else if whole.leaves() > MAX_INITIALISED {
+            return self.fail(
+                ty,
+                format!(
+                    "only {MAX_INITIALISED} numbers can be initialised at once, unless all are zero"
+                ),
+            );
         }
         if let (Term::Array(element, _), true) = (self.checker.types[ty], members.len() < count) {
             let default = self.default_value(element);

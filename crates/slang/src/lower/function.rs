@@ -11,8 +11,10 @@ use super::Lowerer;
 use super::control::{Exit, Output, Results};
 use super::dynamic::Method;
 use super::globals::Key;
+use super::parameters::Bound;
 use super::place::Place;
 use crate::check::{Mode, Param, Signature};
+use crate::decls::DeclKind;
 use crate::types::{DeclRef, Ty};
 
 /// A value of more scalars than this is passed by its address.
@@ -54,10 +56,18 @@ impl Shape {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Instance {
     pub callee: DeclRef,
-    /// The interface-typed parameters that are given as their concrete types, by index.
-    pub known: Vec<(usize, Ty)>,
+    /// What is known of some of the arguments, by index.
+    pub known: Vec<(usize, Knowledge)>,
     /// Interfaces among the generic arguments, for each of which a value comes after the rest.
     pub witnesses: Vec<Ty>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Knowledge {
+    /// An interface value is given as a value of this type.
+    Concrete(Ty),
+    /// It is this part of a shader parameter, which the function reads for itself.
+    Bound(Bound),
 }
 
 #[derive(Clone)]
@@ -163,8 +173,9 @@ impl Lowerer<'_, '_> {
     pub(super) fn shape_of(&mut self, instance: &Instance) -> Shape {
         let signature = self.signature(instance.callee);
         let mut shape = self.shape(&signature);
-        for &(index, concrete) in &instance.known {
-            shape.params[index] = (concrete, Passing::Value);
+        for (index, known) in &instance.known {
+            let ty = if let Knowledge::Concrete(concrete) = *known { concrete } else { Ty::VOID };
+            shape.params[*index] = (ty, Passing::Value);
         }
         shape.params.extend(instance.witnesses.iter().map(|&ty| (ty, Passing::Value)));
         shape
@@ -227,12 +238,21 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn recursion_error(&mut self, callee: DeclRef, span: Span) -> Diagnostic {
-        let name = self.checker.decls[callee.decl].name;
-        Diagnostic::error(
-            span,
-            format!("`{name}` calls itself, directly or through other functions"),
-        )
-        .with_note("a shader has no stack, so recursion is not supported")
+        let decl = self.checker.decls[callee.decl];
+        let name = match decl.kind {
+            DeclKind::Var(_) | DeclKind::Default(_) => {
+                return Diagnostic::error(
+                    span,
+                    format!("the value of `{}` depends on itself", decl.name),
+                );
+            }
+            DeclKind::Constructor(_) => {
+                format!("a constructor of `{}`", self.checker.decls[decl.parent].name)
+            }
+            _ => format!("`{}`", decl.name),
+        };
+        Diagnostic::error(span, format!("{name} calls itself, directly or through other functions"))
+            .with_note("a shader has no stack, so recursion is not supported")
     }
 
     /// Builds functions until none is waiting.
@@ -326,10 +346,13 @@ impl Lowerer<'_, '_> {
             (this.frame, this.b.span) = (this.frame_for(callee, body.clone(), exit), span);
             let witnesses = places.split_off(places.len() - instance.witnesses.len());
             this.frame.witnesses = instance.witnesses.iter().copied().zip(witnesses).collect();
-            for &(index, concrete) in &instance.known {
+            for (index, known) in instance.known.iter().cloned() {
                 let (value, interface) =
                     (this.load(&places[index]), signature.inputs().nth(index)?.ty);
-                places[index] = Place::Known { value, concrete, interface };
+                places[index] = match known {
+                    Knowledge::Concrete(concrete) => Place::Known { value, concrete, interface },
+                    Knowledge::Bound(part) => Place::Bound(part),
+                };
             }
             this.bind_parameters(&signature, places);
             this.stmts(&body.stmts);

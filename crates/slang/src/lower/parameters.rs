@@ -47,7 +47,7 @@ pub struct Parameters {
 }
 
 /// A part of a parameter. Nothing of it is asked of the host until it is read.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Bound {
     root: Key,
     ty: Ty,
@@ -373,9 +373,13 @@ impl Lowerer<'_, '_> {
         })
     }
 
+    pub(super) fn has_resources(&mut self, part: &Bound) -> bool {
+        holds_resources(&self.ir_type(part.ty))
+    }
+
     /// The memory of a part that holds no resource.
     pub(super) fn bound_pointer(&mut self, part: &Bound) -> Option<Value> {
-        if holds_resources(&self.ir_type(part.ty)) {
+        if self.has_resources(part) {
             return None;
         }
         let data = self.parameters.roots[&part.root].data.clone();

@@ -111,6 +111,7 @@ impl Lowerer<'_, '_> {
         }
         let read = |this: &mut Self, init: &Expr| match this.place(init, Use::Read) {
             known @ Place::Known { .. } => known,
+            Place::Bound(part) if this.has_resources(&part) => Place::Bound(part),
             place => Place::Value(this.at(init.span, |this| this.load(&place))),
         };
         let is_hoisted = self.frame.hoisted.contains(&id);

@@ -12,10 +12,13 @@ use crate::types::{Term, Ty};
 const MAX_NESTING: u32 = 256;
 /// The most bytes that one value can have.
 const MAX_SIZE: u64 = 1 << 31;
+/// The most fields in a struct, with those of the structs inside it.
+const MAX_FIELDS: u64 = 1 << 16;
 
 #[derive(Default)]
 pub struct Lowered {
     known: FxHashMap<Ty, Type>,
+    field_counts: FxHashMap<Ty, u64>,
     has_atomics: FxHashMap<Ty, bool>,
     pub has_default: FxHashMap<Ty, bool>,
     nesting: u32,
@@ -45,16 +48,29 @@ impl Lowerer<'_, '_> {
             _ => Err(format!("types lie more than {MAX_NESTING} deep within one another")),
         };
         self.types.nesting -= 1;
-        let too_big = |this: &mut Self| format!("`{}` is larger than 2 GiB", this.checker.show(ty));
-        let lowered = lowered.and_then(|lowered| {
-            if lowered.size() > MAX_SIZE { Err(too_big(self)) } else { Ok(lowered) }
-        });
+        let lowered = lowered.and_then(|lowered| self.within_limits(ty, lowered));
         let lowered = lowered.unwrap_or_else(|problem| {
             self.error(problem);
             Type::structure([])
         });
         self.types.known.insert(ty, lowered.clone());
         lowered
+    }
+
+    fn within_limits(&mut self, ty: Ty, lowered: Type) -> Result<Type, String> {
+        let inner = self.inner_types(ty);
+        let fields =
+            inner.iter().map(|inner| 1 + self.types.field_counts.get(inner).unwrap_or(&0)).sum();
+        if lowered.size() > MAX_SIZE {
+            return Err(format!("`{}` is larger than 2 GiB", self.checker.show(ty)));
+        } else if fields > MAX_FIELDS {
+            return Err(format!(
+                "`{}` has more than {MAX_FIELDS} fields in all",
+                self.checker.show(ty)
+            ));
+        }
+        self.types.field_counts.insert(ty, fields);
+        Ok(lowered)
     }
 
     fn translate(&mut self, ty: Ty) -> Result<Type, String> {
