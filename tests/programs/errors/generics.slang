@@ -1,0 +1,25 @@
+// A generic is checked where it is defined, whether or not anything uses it.
+interface IShape
+{
+    associatedtype Size : IArithmetic;
+    float area();
+}
+
+struct Line : IShape { typealias Size = int; } // error: `Line` lacks the `area` that `IShape` requires
+struct Blob : IShape { typealias Size = Line; float area() { return 0; } } // error: does not conform to `IArithmetic`
+struct Holder<T : IShape> { T shape; }
+
+float measure<T>(T shape) { return shape.area(); } // error: `T` has no member `area`
+float area<T : IShape>(T shape) { return shape.area(); }
+T make<T>() { return T(); }
+int risky() throws int { throw 1; }
+
+void use()
+{
+    Holder<int> a; // error: `int` does not conform to `IShape`
+    Holder b; // error: `Holder` needs an argument for `T`
+    vector<3, float> c; // error: `T` must be a type
+    area(1.0); // error: `float` does not conform to `IShape`
+    make(); // error: the arguments do not settle `T`
+    try risky(); // error: nothing catches this `int`
+}

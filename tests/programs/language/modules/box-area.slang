@@ -1,0 +1,6 @@
+implementing shapes;
+
+extension geometry.Box
+{
+    public int area() { return product(width, height); }
+}
