@@ -19,8 +19,8 @@ use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use raddle_ir::{
-    Builder, FuncId, Function, Inst, InstData, Label, Module, Op, Region, Rewrite, Rewriter,
-    Scalar, Type, Value, Values,
+    Builder, FuncId, Function, GlobalId, Inst, InstData, Label, Module, Op, Region, Rewrite,
+    Rewriter, Scalar, Type, Value, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -36,7 +36,9 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
     if gang.lanes() == 1 {
         return;
     }
+    let exchange = waves::exchange(module, gang);
     let mut program = Program {
+        exchange,
         analysis: Analysis::new(module, gang),
         private: PrivateLayout::of(module),
         functions: PrimaryMap::new(),
@@ -51,6 +53,7 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
 struct Program<'m> {
     analysis: Analysis<'m>,
     private: PrivateLayout,
+    exchange: Option<GlobalId>,
     functions: PrimaryMap<FuncId, Function>,
     instances: FxHashMap<Instance, FuncId>,
 }
