@@ -70,18 +70,31 @@ impl Staged {
 
 /// An empty file that can replace `path`, or the file that `path` links to, with its permissions.
 fn create_beside(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+    // These may lead to a file that the shell has opened, which is to be added to and not replaced.
+    let is_open_stream =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
     let (destination, permissions) = match fs::metadata(path) {
         Ok(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-        Ok(old) if !old.is_file() => return Ok(None),
+        Ok(old) if !old.is_file() || is_open_stream => return Ok(None),
         Ok(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
         Ok(old) => (fs::canonicalize(path)?, Some(old.permissions())),
         Err(_) => (std::path::absolute(path)?, None),
     };
     let folder = destination.parent().unwrap_or(&destination);
-    let file =
-        tempfile::Builder::new().prefix(".raddle-").make_in(folder, |p| File::create_new(p))?;
+    let file = tempfile::Builder::new()
+        .prefix(".raddle-")
+        .make_in(folder, |p| File::create_new(p))
+        .map_err(without_path)?;
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
     }
     Ok(Some((file, destination)))
+}
+
+/// The temporary file's name would only puzzle.
+fn without_path(error: io::Error) -> io::Error {
+    match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
+    }
 }

@@ -1,0 +1,66 @@
+//! The commands that run nothing.
+
+use serde_json::{Value, json};
+
+use crate::{Folder, SAXPY};
+
+#[test]
+fn check_reports_every_error() {
+    assert_eq!(Folder::with(SAXPY).succeeds("check a.slang"), "");
+    let folder = Folder::with("int a() { return one; }\nint b() { return two; }");
+    folder.fails("check a.slang", 1, "a.slang:1:18");
+    folder.fails("check a.slang", 1, "a.slang:2:18");
+}
+
+#[test]
+fn reflect_lists_entries_and_parameters() {
+    let folder = Folder::with(
+        "struct P { double a; float3 b; };
+        StructuredBuffer<P> items;
+        [numthreads(8, 2, 1)] void main(uniform half3 tint) {}",
+    );
+    let expected = json!({
+        "entries": [{"name": "main", "numthreads": [8, 2, 1]}],
+        "parameters": [
+            {"name": "items", "type": "StructuredBuffer<P>", "size": 24},
+            {"name": "tint", "type": "half3", "size": 6},
+        ],
+    });
+    assert_eq!(folder.succeeds("reflect a.slang").parse::<Value>().unwrap(), expected);
+}
+
+#[test]
+fn emit_shows_each_form() {
+    let folder = Folder::with(SAXPY);
+    for (options, sign) in [
+        ("--after front-end", "element"),
+        ("--to ir", "write"),
+        ("--to cfg", "digraph"),
+        ("--to llvm", "@raddle_kernel"),
+        ("--to asm --cpu x86-64-v3", "ymm"),
+        ("--to asm --cpu neoverse-n1", "fmla"),
+    ] {
+        assert!(folder.succeeds(&format!("emit a.slang {options}")).contains(sign), "{options}");
+    }
+    assert_eq!(folder.succeeds("emit a.slang -o a.ir"), "");
+    assert_eq!(
+        std::fs::read_to_string(folder.path("a.ir")).unwrap(),
+        folder.succeeds("emit a.slang")
+    );
+    folder.fails("emit a.slang --after inlin", 1, "did you mean `inline`?");
+}
+
+#[test]
+fn explain_puts_facts_under_their_line() {
+    let text = Folder::with(SAXPY).succeeds("explain a.slang");
+    let (_, after) = text.split_once("5 | void main").unwrap();
+    assert!(after.contains("contiguous"), "{text}");
+}
+
+#[test]
+fn devices_has_a_line_for_each() {
+    let text = Folder::with("").succeeds("devices");
+    for device in ["cpu ", "check ", "cuda ", "wgpu "] {
+        assert!(text.lines().any(|line| line.starts_with(device)), "{text}");
+    }
+}
