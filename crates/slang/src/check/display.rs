@@ -82,11 +82,20 @@ impl Checker<'_> {
         let (name, generics) = (self.decls[reference.decl].name, self.generics(reference.decl));
         let args = self.types.items(reference.args);
         let own = args.get(generics.outer..generics.outer + generics.written).unwrap_or(&[]);
+        // Hardly any program spells out a buffer's layout.
+        let own = match own {
+            [rest @ .., last] if !rest.is_empty() && self.is_default_layout(*last) => rest,
+            _ => own,
+        };
         match own {
             [] => name.to_string(),
             _ if own.iter().any(|&arg| self.types.size(arg) > MAX_SHOWN) => format!("{name}<…>"),
             _ => format!("{name}<{}>", self.show_all(own)),
         }
+    }
+
+    fn is_default_layout(&self, ty: Ty) -> bool {
+        matches!(self.types[ty], Term::Named(named) if self.decls[named.decl].name == "DefaultDataLayout")
     }
 
     /// A function as it is declared, without the names of its parameters.
