@@ -390,7 +390,7 @@ impl Arguments {
         if let Some((element, output)) = self.output(name) {
             return output.show(element, show);
         }
-        match self.place(&self.signature, name)? {
+        match self.place(&self.signature, name).map_err(|error| self.with_outputs(error))? {
             Place::Array(Receiver { kind: BufferKind::Texture(shape), element, .. }) => {
                 self.shown_level(name, shape)?.show(element, show)
             }

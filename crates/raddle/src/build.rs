@@ -11,8 +11,8 @@ mod messages;
 use std::path::{Path, PathBuf};
 
 use raddle_formats::Staged;
-use raddle_ir::interface::{Binding, Parameter};
-use raddle_ir::{DeviceKind, Kernel, Message};
+use raddle_ir::interface::{Binding, BufferKind, Parameter};
+use raddle_ir::{DeviceKind, Diagnostic, Kernel, Message};
 use raddle_llvm::{Cpu, Llvm};
 use raddle_passes::Target;
 
@@ -115,7 +115,8 @@ impl Module {
                 reaches(&signature, parameter) || *at >= globals && !is_output
             };
             let parameters = signature.interface.parameters.iter().enumerate().filter(is_taken);
-            let parameters = parameters.map(|(_, parameter)| parameter.clone()).collect();
+            let parameters: Vec<_> = parameters.map(|(_, parameter)| parameter.clone()).collect();
+            refuse_textures(&signature, &parameters)?;
             Ok(Entry { name, signature, parameters, modules: [narrow, wide] })
         };
         names.into_iter().map(entry).collect()
@@ -151,6 +152,23 @@ impl Module {
         };
         std::iter::once(&module).chain(module.launched()).enumerate().map(compile).collect()
     }
+}
+
+/// Code is compiled for their formats and settings, which only a launch tells.
+fn refuse_textures(signature: &Signature, parameters: &[Parameter]) -> Result<(), Error> {
+    let is_refused = |parameter: &&Parameter| {
+        matches!(
+            parameter.binding,
+            Binding::Buffer { kind: BufferKind::Texture(_) | BufferKind::Sampler, .. }
+        )
+    };
+    parameters.iter().find(is_refused).map_or(Ok(()), |parameter| {
+        let error = Diagnostic::error(
+            parameter.span,
+            "a library's function cannot take a texture or a sampler",
+        );
+        Err(signature.reject(error.with_help("use a buffer or an `NDArray`")))
+    })
 }
 
 fn reaches(signature: &Signature, parameter: &Parameter) -> bool {

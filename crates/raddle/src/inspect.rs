@@ -118,14 +118,25 @@ impl Module {
         on_large_stack(|| {
             let after = if let Form::Ir { after } = form { after } else { None };
             let (module, signature) = self.lowered_until(entry, &target, after)?;
+            let code = |module: &raddle_ir::Module| {
+                let program = raddle_passes::flatten(module.clone());
+                Ok::<_, Error>(match form {
+                    Form::Cfg => program.graphviz(),
+                    Form::Llvm => raddle_llvm::emit_cpu(&program, &cpu).text,
+                    _ => {
+                        Llvm::load()?.assembly(&raddle_llvm::emit_cpu(&program, &cpu).text, &cpu)?
+                    }
+                })
+            };
             let text = match form {
                 Form::Ir { .. } => module.to_string(),
-                Form::Cfg => raddle_passes::flatten(module).graphviz(),
-                _ if target.is_gpu() => return gpu_code(module, &target, form, &signature.sources),
-                _ => {
-                    let text = raddle_llvm::emit_cpu(&raddle_passes::flatten(module), &cpu).text;
-                    if form == Form::Llvm { text } else { Llvm::load()?.assembly(&text, &cpu)? }
+                _ if target.is_gpu() && form != Form::Cfg => {
+                    return gpu_code(module, &target, form, &signature.sources);
                 }
+                _ => std::iter::once(&module)
+                    .chain(module.launched())
+                    .map(code)
+                    .collect::<Result<_, _>>()?,
             };
             Ok(text.into_bytes())
         })

@@ -30,3 +30,16 @@ export int racing(int n) { return sum(tabulate(n, (int i) => counter++)); }
 // run: --entry jagged --set n=4
 // fails: an array's elements must be plain data
 export int jagged(int n) { return tabulate(n, (int i) => iota(i))[2][1]; }
+
+// run: --entry waving
+// fails: only a kernel has threads, waves and groups
+export int waving() { return WaveActiveSum(1); }
+
+// run: --entry pair --print result
+// fails: the outputs are `result._0`, `result._1`
+export Tuple<NDArray<int, 1>, int> pair() { return makeTuple(iota(2), 3); }
+
+// run: --entry allocating --threads 1
+// fails: a kernel's thread cannot allocate
+[numthreads(1, 1, 1)]
+void allocating(uint3 id : SV_DispatchThreadID) { printf("%d", cumsum(iota(id.x))[0]); }

@@ -3,6 +3,7 @@
 use raddle_ir::interface::DataType;
 
 use super::{Arguments, Bound};
+use crate::error::list;
 use crate::{Buffer, Error, host};
 
 impl Arguments {
@@ -16,6 +17,16 @@ impl Arguments {
         outputs
             .find(|(output, _)| output.name == name)
             .map(|(output, bound)| (&output.element, bound))
+    }
+
+    /// Adds their names to a complaint about an unknown one.
+    pub(super) fn with_outputs(&self, error: Error) -> Error {
+        match self.output_names().next() {
+            Some(_) => {
+                Error::Input(format!("{error}\nthe outputs are {}", list(self.output_names())))
+            }
+            None => error,
+        }
     }
 
     /// Makes each array empty, and each plain value zero.

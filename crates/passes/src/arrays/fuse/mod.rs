@@ -15,7 +15,6 @@ use raddle_ir::{
 use super::control::Guarded;
 use super::ranges::Ranges;
 use super::scoped::Scoped;
-use super::work::Meter;
 use super::{array_code, evaluate, tidied_fully};
 use crate::Target;
 use crate::context::Context;
