@@ -4,6 +4,9 @@ use bumpalo::Bump;
 use logos::{Lexer, Logos};
 use raddle_ir::Span;
 
+/// Of all the files and macro expansions that make up one unit. The lexer stops there too.
+pub const MAX_TOKENS: usize = 1 << 23;
+
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     #[regex(r"[A-Za-z_\u{C0}-\u{FEFE}\u{10000}-\u{10FFFF}]", word)]
@@ -72,7 +75,8 @@ pub fn lex<'a>(text: &'a str, start: u32, bodies: Bodies, arena: &'a Bump) -> Ve
     let mut tokens: Vec<Token<'a>> = Vec::with_capacity(text.len() / 8);
     let (mut line, mut starts_line, mut follows_space, mut in_directive) = (1, true, false, false);
     loop {
-        let mut kind = lexer.next().map_or(Kind::End, |kind| kind.unwrap_or(Kind::Invalid));
+        let next = if tokens.len() < MAX_TOKENS { lexer.next() } else { None };
+        let mut kind = next.map_or(Kind::End, |kind| kind.unwrap_or(Kind::Invalid));
         match kind {
             Kind::Space => follows_space = true,
             Kind::Newline => (line, starts_line, follows_space) = (line + 1, true, true),

@@ -319,11 +319,7 @@ impl Parser<'_, '_> {
         let path = if self.peek().kind == Kind::String {
             literal::string(self.advance().text).map_err(|message| self.error(start, message))?
         } else {
-            let mut path = self.ident()?.name.to_string();
-            while self.eat(".") {
-                path = format!("{path}/{}", self.ident()?.name);
-            }
-            path
+            self.path(".", "/")?
         };
         let span = self.since(start);
         self.expect_semicolon()?;

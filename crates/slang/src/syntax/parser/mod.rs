@@ -156,6 +156,15 @@ impl<'a, 'env> Parser<'a, 'env> {
         Ok(self.word())
     }
 
+    /// Names with `separator` between them, joined by `joint`.
+    fn path(&mut self, separator: &str, joint: &str) -> Parsed<String> {
+        let mut path = self.ident()?.name.to_string();
+        while self.eat(separator) {
+            path.extend([joint, self.ident()?.name.as_str()]);
+        }
+        Ok(path)
+    }
+
     /// Takes the next token as a name, whatever it is.
     fn word(&mut self) -> Ident {
         let token = self.advance();

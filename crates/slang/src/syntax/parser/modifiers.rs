@@ -134,12 +134,8 @@ impl Parser<'_, '_> {
 
     fn attribute(&mut self) -> Parsed<Attribute> {
         self.eat("::");
-        let mut name = self.ident()?;
-        while self.eat("::") {
-            let next = self.ident()?;
-            let joined = Name::new(&format!("{}_{}", name.name, next.name));
-            name = Ident { name: joined, span: name.span.to(next.span) };
-        }
+        let (start, path) = (self.peek().span, self.path("::", "_")?);
+        let name = Ident { name: Name::new(&path), span: self.since(start) };
         let args = match self.text() {
             "(" => self.arguments()?,
             _ => self.after("=", Self::assignment)?.into_iter().collect(),

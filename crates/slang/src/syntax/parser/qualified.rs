@@ -1,7 +1,7 @@
 //! Members that are defined outside their struct or namespace, as in `void S::f() {}`.
 
 use super::{Parsed, Parser};
-use crate::syntax::ast::{Decl, DeclKind, Expr, ExprKind, Var};
+use crate::syntax::ast::{Decl, DeclKind, Expr, ExprKind};
 
 impl Parser<'_, '_> {
     /// The `a::b<T>::` before a declared name, if there is any.
@@ -42,16 +42,16 @@ impl Parser<'_, '_> {
         self.array_suffixes(ty)?;
         let value = self.terminated(|parser| parser.after("=", Self::assignment))?;
         let mut members = members_of(owner, earlier).into_iter();
-        match members.find(|member| member.name.name == name.name).map(|member| &mut member.kind) {
-            Some(DeclKind::Var(_)) if value.is_none() => {}
-            Some(DeclKind::Var(Var { init: init @ None, .. })) => *init = value,
-            Some(DeclKind::Var(_)) => {
-                drop(self.error(name.span, format!("`{}` already has a value", name.name)))
+        let member = members.find(|member| member.name.name == name.name);
+        let problem = match member.map(|member| &mut member.kind) {
+            Some(DeclKind::Var(var)) if var.init.is_none() || value.is_none() => {
+                var.init = value.or(var.init.take());
+                return Ok(());
             }
-            _ => drop(
-                self.error(name.span, format!("no member `{}` is declared before this", name.name)),
-            ),
-        }
+            Some(DeclKind::Var(_)) => "already has a value",
+            _ => "is not a member that is declared before this",
+        };
+        self.error(name.span, format!("`{}` {problem}", name.name));
         Ok(())
     }
 }

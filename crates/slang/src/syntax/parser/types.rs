@@ -64,10 +64,8 @@ impl Parser<'_, '_> {
 
     /// Marks the name of a matrix type with the order of the last `#pragma pack_matrix`, if any.
     pub(super) fn with_matrix_order(&self, ty: Expr) -> Expr {
-        let Some(&(_, order)) = self.matrix_orders.iter().rfind(|&&(from, _)| from < self.at)
-        else {
-            return ty;
-        };
+        let earlier = self.matrix_orders.partition_point(|&(from, _)| from < self.at);
+        let Some(&(_, order)) = self.matrix_orders[..earlier].last() else { return ty };
         let is_matrix = match &*ty.kind {
             ExprKind::Name(name) => is_builtin_type(name) && name.contains('x'),
             ExprKind::Generic { base, .. } => base.as_name().is_some_and(|name| name == "matrix"),

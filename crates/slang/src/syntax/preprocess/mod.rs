@@ -10,15 +10,13 @@ use bumpalo::Bump;
 use raddle_ir::{Diagnostic, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lexer::{Bodies, Kind, Token, lex};
+use super::lexer::{Bodies, Kind, MAX_TOKENS, Token, lex};
 use super::{File, Includes, Language, Settings};
 use directive::Conditional;
 use macros::{Macro, Pending};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 const MAX_FILE_BYTES: usize = 64 << 20;
-/// Of all the files and macro expansions that make up one unit.
-const MAX_TOKENS: usize = 1 << 23;
 /// What opening a file counts for among [`MAX_TOKENS`].
 const TOKENS_PER_FILE: usize = 64;
 
