@@ -12,14 +12,15 @@ use raddle_ir::{
 use super::zeros;
 use crate::Target;
 
+/// How many `else if`s may stay nested.
+const LONGEST_CHAIN: usize = 8;
+
 /// Leaves only the exits that WGSL has: a `break` ends an arm of its own `if`, or else leaves the
 /// innermost `loop`, `switch` or `block`.
 pub(crate) fn shorten_exits(module: &mut Module, _: &Target) {
     for id in module.callees_first() {
         let old = &module.functions[id];
-        let mut wrap = WrapIfs(left_from_afar(old));
-        let wrapped = (!wrap.0.is_empty()).then(|| rewrite(old, &mut wrap));
-        let function = wrapped.as_ref().unwrap_or(old);
+        let function = &rewrite(old, &mut WrapIfs(left_from_afar(old)));
         module.functions[id] = stop_exits(function, |inst| !matches!(function[inst].op, Op::If(_)));
     }
 }
@@ -39,23 +40,45 @@ fn left_from_afar(function: &Function) -> EntitySet<Label> {
     labels
 }
 
-/// Puts each `if` with one of these labels in a block, which takes over its exits.
+/// An `if`, and each that ends the second arm of the one before, as `else if` does.
+fn chain(function: &Function, first: Inst) -> impl Iterator<Item = Inst> {
+    std::iter::successors(Some(first), |&link| {
+        let &[.., last, exit] = function.insts(function[link].regions[1]) else { return None };
+        let gives_its_results = function[exit].op.label() == function[link].op.label()
+            && function[exit].args == function[last].results;
+        (matches!(function[last].op, Op::If(_)) && gives_its_results).then_some(last)
+    })
+}
+
+/// Puts each `if` that has one of these labels, or starts a long chain, in a block that takes over
+/// its exits. The links of the chain then stand one after another, since WGSL limits nesting.
 struct WrapIfs(EntitySet<Label>);
 
 impl Rewrite for WrapIfs {
     fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
-        let data = &rewriter.old[inst];
-        let label = match data.op {
-            Op::If(label) if self.0.contains(label) => label,
-            _ => return rewriter.copy(self, inst),
-        };
-        let (block, inner, test) =
-            (rewriter.relabel(label), rewriter.label(), rewriter.get(data.args[0]));
+        let (old, data) = (rewriter.old, &rewriter.old[inst]);
+        let is_long = || chain(old, inst).nth(LONGEST_CHAIN).is_some();
+        if !matches!(data.op, Op::If(label) if self.0.contains(label) || is_long()) {
+            return rewriter.copy(self, inst);
+        }
+        let (block, mut links) = (rewriter.label(), chain(old, inst).peekable());
         rewriter.open(&[]);
-        let arms = [0, 1].map(|arm| rewriter.copy_region(self, data.regions[arm]));
-        rewriter.locate(inst);
-        rewriter.enclose(Op::If(inner), &[test], &arms, &[]);
-        let (body, types) = (rewriter.close(), rewriter.old.types(&data.results));
+        while let Some(link) = links.next() {
+            let (data, skip) = (&old[link], rewriter.label());
+            rewriter.set_label(data.op.label().expect("an `if` has a label"), block);
+            let (test, then) =
+                (rewriter.get(data.args[0]), rewriter.copy_region(self, data.regions[0]));
+            rewriter.locate(link);
+            let otherwise = rewriter.region(|builder| builder.effect(Op::Break(skip), &[]));
+            rewriter.enclose(Op::If(skip), &[test], &[then, otherwise], &[]);
+            for &inner in
+                old.insts(data.regions[1]).iter().take_while(|&it| Some(it) != links.peek())
+            {
+                rewriter.locate(inner);
+                self.inst(rewriter, inner);
+            }
+        }
+        let (body, types) = (rewriter.close(), old.types(&data.results));
         let results = rewriter.enclose(Op::Block(block), &[], &[body], &types);
         rewriter.set_all(&data.results, &results);
     }

@@ -1,0 +1,12 @@
+RWStructuredBuffer<uint> out;
+StructuredBuffer<uint> offsets;
+uniform uint value;
+groupshared uint tile[20000];
+
+[numthreads(2, 3, 1)]
+void main(uint3 id : SV_DispatchThreadID)
+{
+    tile[offsets[id.x]] = value;
+    GroupMemoryBarrierWithGroupSync();
+    out[id.x] = tile[0];
+}
