@@ -81,3 +81,17 @@ fn wgsl_needs_no_extension_for_halves_and_wide_integers() {
     assert!(!wgsl.contains("u64") && !wgsl.contains("f16"), "{wgsl}");
     assert_eq!(emit(source, Form::SpirV).unwrap()[..4], 0x0723_0203u32.to_ne_bytes());
 }
+
+#[test]
+fn only_true_nesting_counts_against_wgsl() {
+    let kernel = |body: String| {
+        format!(
+            "RWStructuredBuffer<int> a; [numthreads(1, 1, 1)] void main() {{ {body} a[1] = 1; }}"
+        )
+    };
+    let chain = (0..300).map(|n| format!("if (a[0] == {n}) a[{n}] = 2; else "));
+    emit(&kernel(chain.collect()), Form::SpirV).unwrap();
+    let nest = (0..130).map(|n| format!("while (a[{n}] > 0) "));
+    let error = emit(&kernel(nest.collect()), Form::Wgsl).unwrap_err().to_string();
+    assert!(error.contains("nested more deeply here than WGSL allows"), "{error}");
+}
