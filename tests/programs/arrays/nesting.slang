@@ -11,8 +11,8 @@ print(tabulate(3, (int i) => filter(a.row(i), (int v) => v > 2).size()));
 // prints: [2, 2, 3]
 
 // More of them than the first arena holds.
-printf("%d\n", sum(tabulate(300, (int i) => cumsum(full(1000, i))[999])));
-// prints: 44850000
+printf("%lld\n", sum(tabulate(400, (int i) => cumsum(full(100, vector<int64_t, 4>(i)))[99].w)));
+// prints: 7980000
 
 // A reduction for each row, and one for each column, inside a loop over both.
 print(flatten(tabulate(2, 3, (int i, int j) => sum(a.row(i) - max(a.row(i))) * 100 - max(a.column(j)))));

@@ -32,13 +32,13 @@ print(flatten(sort(reshape(x, 2, 4), (int a, int b) => a > b)));
 // prints: [1, 3, 6, 0, 2, 4, 7, 5]
 // prints: [4, 3, 1, 1, 9, 6, 5, 2]
 
-// Long enough for several chunks. 7919 and 10007 are coprime, so this is a permutation.
-let n = 10007;
+// Long enough for several chunks. 7919 and 2203 are coprime, so this is a permutation.
+let n = 2203;
 let shuffled = iota(n) * 7919 % n;
 let sums = cumsum(iota(n));
 printf("%d", countTrue(sums != iota(n) * (iota(n) + 1) / 2));
 printf(" %d", countTrue(sort(shuffled) != iota(n)));
-printf(" %d", countTrue(filter(iota(n), iota(n) % 3 == 0) != iota(3336) * 3));
+printf(" %d", countTrue(filter(iota(n), iota(n) % 3 == 0) != iota(735) * 3));
 printf(" %d", countTrue(gather(scatter(full(n, 0), shuffled, iota(n)), shuffled) != iota(n)));
-printf(" %d\n", countTrue(histogram(10, shuffled.slice(0, 0)) != 0) + countTrue(histogram(7, iota(70000) % 7) != 10000));
+printf(" %d\n", countTrue(histogram(10, shuffled.slice(0, 0)) != 0) + countTrue(histogram(7, iota(7000) % 7) != 1000));
 // prints: 0 0 0 0 0

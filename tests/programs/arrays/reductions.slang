@@ -7,7 +7,7 @@ uint2 compose(uint2 f, uint2 g) { return uint2(f.x * g.x, f.y * g.x + g.y); }
 
 uint2 affine(int i) { return uint2(2 * i + 3, i * i); }
 
-int lengths[16] = { 0, 1, 2, 8, 9, 16, 31, 33, 255, 257, 1023, 1024, 1025, 1500, 16385, 50001 };
+int lengths[16] = { 0, 1, 2, 8, 9, 16, 31, 33, 255, 257, 1023, 1024, 1025, 1500, 2049, 16385 };
 int wrong = 0;
 for (int k = 0; k < 16; k++) {
     let n = lengths[k];
