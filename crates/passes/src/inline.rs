@@ -3,7 +3,7 @@
 //! Needs: one exit in each function, and no recursion.
 //! Leaves: tidy functions. No callee has a barrier, a wave operation, the `inline` mark, or a
 //! pointer or a large value in its signature. Unless on `check`, a callee that remains is
-//! `noinline`, or large and called from several places.
+//! `noinline`, large and called from several places, or would make its caller very large.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
@@ -24,6 +24,8 @@ const SMALL: u64 = 80;
 const MAX_GROWTH: u64 = 1200;
 /// The most that all of them may add, beyond doubling it.
 const SPARE_GROWTH: u64 = 4000;
+/// Past this size, LLVM takes more time for each operation of a function.
+const COMFORTABLE: u64 = 2500;
 const MAX_SIZE: u64 = 1 << 20;
 const MAX_DEPTH: u64 = 4000;
 
@@ -75,6 +77,8 @@ fn inline_chosen(
 struct Bulk {
     size: u64,
     depth: u64,
+    /// Whether it has one call, which could as well stay.
+    is_optional: bool,
 }
 
 fn choose(
@@ -93,6 +97,7 @@ fn choose(
     let (mut chosen, mut bulks) = (EntitySet::new(), SecondaryMap::<FuncId, Bulk>::new());
     for &id in &context.reached {
         let function = &functions[id];
+        shed_callees(function, &bulks, &mut chosen);
         let inlined = || callees(function).filter(|&f| chosen.contains(f)).map(|f| bulks[f]);
         let size = size(function) + inlined().map(|bulk| bulk.size).sum::<u64>();
         let deepest = inlined().map(|bulk| bulk.depth).max().unwrap_or(0);
@@ -100,7 +105,6 @@ fn choose(
         if size > MAX_SIZE || depth > MAX_DEPTH {
             return Err(too_big(function, size));
         }
-        bulks[id] = Bulk { size, depth };
         let growth = size * calls[id].saturating_sub(1);
         let pays = !context.target.checks()
             && function.inlining == Inlining::Auto
@@ -108,12 +112,33 @@ fn choose(
             && size <= MAX_SIZE / 64
             && depth <= MAX_DEPTH / 8;
         let fuses = function.inlining == Inlining::Auto && has_arrays(function);
-        if pays || fuses || must_inline(function, id, context) {
+        let is_needed = fuses || must_inline(function, id, context);
+        bulks[id] = Bulk { size, depth, is_optional: !is_needed && calls[id] == 1 && size > SMALL };
+        if pays || is_needed {
             spare = spare.saturating_sub(if size <= SMALL { 0 } else { growth });
             chosen.insert(id);
         }
     }
     Ok(chosen)
+}
+
+/// Keeps the largest callees of an oversized function as calls, so that compile time stays in
+/// proportion to the program. One that is nearly all of the function would only move the problem.
+fn shed_callees(
+    function: &Function,
+    bulks: &SecondaryMap<FuncId, Bulk>,
+    chosen: &mut EntitySet<FuncId>,
+) {
+    let mut inlined: Vec<_> = callees(function).filter(|&id| chosen.contains(id)).collect();
+    let mut total = size(function) + inlined.iter().map(|&id| bulks[id].size).sum::<u64>();
+    inlined.retain(|&id| bulks[id].is_optional);
+    inlined.sort_by_key(|&id| std::cmp::Reverse(bulks[id].size));
+    for id in inlined {
+        if total > COMFORTABLE && total - bulks[id].size > total / 4 {
+            total -= bulks[id].size;
+            chosen.remove(id);
+        }
+    }
 }
 
 fn must_inline(function: &Function, id: FuncId, context: &Context<'_>) -> bool {
