@@ -1,6 +1,6 @@
 //! `raddle run`: binds the arguments, launches, and writes the results.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::mem::discriminant;
 use std::num::NonZero;
@@ -58,19 +58,20 @@ fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
         run.zeros.iter().map(|(name, sizes)| (name, Given::Zeros(sizes))).collect();
     all.extend(run.inputs.iter().map(|(name, path)| (name, Given::File(path))));
     all.extend(run.set.iter().map(|(name, value)| (name, Given::Json(value))));
-    // Options of different kinds can add up, as a texture's file and its sampler's settings do.
-    if let Some((name, _)) =
-        first_repeated(all.iter().map(|(name, given)| (name, discriminant(given))))
-    {
-        return Err(Error::Input(format!("`{name}` is given a value twice")));
-    }
     // A whole is bound before its parts, whose paths are longer.
     all.sort_by_key(|(name, _)| name.len());
 
     let mut arguments = kernel.arguments()?;
     arguments.set_raw_layout(run.cbuffer_layout);
     run.format.iter().try_for_each(|(name, format)| arguments.set_format(name, *format))?;
+    let mut seen = HashMap::new();
     for (name, given) in all {
+        // Only a texture's options add up: its shape, its texels, and its sampler's settings.
+        if let Some(before) = seen.insert(name, discriminant(&given))
+            && (before == discriminant(&given) || arguments.texture(name).is_err())
+        {
+            return Err(Error::Input(format!("`{name}` is given a value twice")));
+        }
         match given {
             Given::Zeros(sizes) => arguments
                 .zeros(name, &Vec::from_iter(sizes.iter().rev().map(|&size| size as usize))),
@@ -85,16 +86,11 @@ fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
     arguments.require_complete().map(|()| arguments)
 }
 
-fn first_repeated<T: Copy + Eq + std::hash::Hash>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    let mut seen = HashSet::new();
-    items.find(|&item| !seen.insert(item))
-}
-
 /// Finds before the launch what would fail after it.
 fn probe_outputs(run: &Run, arguments: &Arguments) -> Result<(), Error> {
-    if let Some(path) =
-        first_repeated(run.outputs.iter().map(|output| &output.1).chain(&run.timing))
-    {
+    let (mut paths, mut seen) =
+        (run.outputs.iter().map(|output| &output.1).chain(&run.timing), HashSet::new());
+    if let Some(path) = paths.find(|&path| !seen.insert(path)) {
         return Err(Error::Input(format!("two outputs would be written to `{}`", path.display())));
     }
     run.outputs.iter().try_for_each(|(name, path)| arguments.probe(name, path))?;

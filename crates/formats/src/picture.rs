@@ -7,7 +7,19 @@ use image::{ImageDecoder, ImageReader};
 use crate::file::{Body, Source};
 use crate::{Array, Dtype, Header, Scalar, invalid};
 
-pub(crate) fn open(source: Box<dyn Source>) -> io::Result<(Header, Body)> {
+const JPEG_START: [u8; 2] = [0xff, 0xd8];
+const JPEG_SCAN: u8 = 0xda;
+const JPEG_END: [u8; 2] = [0xff, 0xd9];
+
+pub(crate) fn open(mut source: Box<dyn Source>) -> io::Result<(Header, Body)> {
+    if source.fill_buf()?.starts_with(&JPEG_START) {
+        let mut bytes = Vec::new();
+        source.read_to_end(&mut bytes)?;
+        if is_cut_short(&bytes[JPEG_START.len()..]) {
+            return Err(invalid("it ends before its picture does"));
+        }
+        source.rewind()?;
+    }
     let reader = ImageReader::new(source).with_guessed_format()?;
     let decoder = reader.into_decoder().map_err(io::Error::other)?;
     let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
@@ -15,6 +27,18 @@ pub(crate) fn open(source: Box<dyn Source>) -> io::Result<(Header, Body)> {
     let scalar = if colour.bytes_per_pixel() == channels { Scalar::U8 } else { Scalar::U16 };
     let header = Header::new(scalar, [height as usize, width as usize, channels.into()]);
     Ok((header, Box::new(|target| decoder.read_image(target).map_err(io::Error::other))))
+}
+
+/// The decoder would fill the missing part of a JPEG with grey, and say nothing.
+fn is_cut_short(mut segments: &[u8]) -> bool {
+    // A segment before the first scan can hold a thumbnail, with an end of its own.
+    while let &[0xff, marker @ 0xc0..=0xfe, high, low, ..] = segments
+        && marker != JPEG_SCAN
+    {
+        segments =
+            segments.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !segments.windows(2).any(|pair| pair == JPEG_END)
 }
 
 /// The height, width and channels of an array that can be an image.

@@ -121,13 +121,15 @@ fn png_with_few_bits_a_palette_or_sixteen_bits() {
 }
 
 #[test]
-fn jpeg_is_read() {
+fn jpeg_is_read_unless_cut_short() {
     let mut file = Vec::new();
     let mut encoder = image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, 100);
     encoder.encode(&[200, 100, 50].repeat(6), 3, 2, image::ExtendedColorType::Rgb8).unwrap();
     let (header, bytes) = read_contents("a.jpg", &file).unwrap();
     assert_eq!(header, Header::new(Scalar::U8, [2, 3, 3]));
     assert!(bytes.iter().zip([200, 100, 50].iter().cycle()).all(|(a, b)| a.abs_diff(*b) <= 2));
+    let message = read_contents("a.jpg", &file[..file.len() - 4]).unwrap_err().to_string();
+    assert!(message.contains("ends before its picture"), "{message}");
 }
 
 #[test]

@@ -56,7 +56,7 @@ impl Texture {
     ) -> Result<Self, Error> {
         const MOST_TEXELS: usize = 1 << 31;
         const LONGEST_SIDE: usize = 1 << 24;
-        if format.size() % 4 != 0 && format.size() > 2 {
+        if !format.size().is_multiple_of(4) && format.size() > 2 {
             return Err(Error::Input(format!(
                 "a texture cannot be stored as {format}; add an alpha channel"
             )));

@@ -43,6 +43,7 @@ fn wrong_input_has_status_1_and_touches_no_output() {
         ("--set factor=[1,2]", "a list of 2 is not a value of type float32"),
         ("--set factor=1e39", "not a value of type float32"),
         ("--set factor=1 --set factor=2", "given a value twice"),
+        ("--set y=[1]", "given a value twice"),
         ("--zeros factor=1", "not a buffer"),
         ("--in x=doubles.npy", "astype(\"float32\")"),
         ("--in x=odd.bin", "7 bytes are not a whole number of its 4-byte elements"),

@@ -83,7 +83,7 @@ impl Code {
             }
         }
         let entry = file.symbol_by_name(ENTRY_SYMBOL).ok_or("it has no kernel")?;
-        // The kernel's change of protection also brings an Arm core's instruction cache up to date.
+        // In making pages executable, Linux also brings an Arm core's instruction cache up to date.
         Ok(Self { entry: layout.place(&entry)?, image: image.make_exec()? })
     }
 }
