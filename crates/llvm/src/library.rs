@@ -101,7 +101,7 @@ impl Llvm {
                 match Llvm::open(&path) {
                     Ok(llvm) => return Ok(llvm),
                     Err(problem) if path.exists() || std::env::var_os("RADDLE_LLVM").is_some() => {
-                        first_problem.get_or_insert(format!("{}: {problem}", path.display()));
+                        first_problem.get_or_insert(problem);
                     }
                     Err(_) => {}
                 }
@@ -123,7 +123,7 @@ impl Llvm {
         // SAFETY: it writes three integers.
         unsafe { (api.version)(major, minor, patch) };
         if version[0] < OLDEST_VERSION {
-            return Err(format!("it is version {}", version[0]));
+            return Err(format!("{} is version {}", path.display(), version[0]));
         }
         for target in ["X86", "AArch64", "NVPTX"] {
             for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {

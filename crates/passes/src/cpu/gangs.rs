@@ -11,7 +11,7 @@ use std::ops::DerefMut;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
     Builder, Builtin, Def, FuncId, Function, GlobalId, Inst, Label, Module, Op, Rewrite, Rewriter,
-    Scalar, Space, Type, Value, Values,
+    Scalar, Space, Span, Type, Value, Values,
 };
 
 use super::interior::{Assumed, Interior, Linear, Ranges};
@@ -129,6 +129,8 @@ impl Runner<'_> {
             let mut placer = Placer { place, placed: self.placed, assumed, end: Some(end) };
             Rewriter::new(self.old, builder).walk(&mut placer, self.old.body());
         });
+        // What follows is not the user's code.
+        builder.span = Span::NONE;
         builder.enclose(Op::Block(end), &[], &[body], &[]);
     }
 }
