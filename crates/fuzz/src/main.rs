@@ -42,19 +42,22 @@ struct Options {
 
 /// Gives the number of failures.
 fn campaign(options: &Options) -> io::Result<usize> {
-    let sibling = std::env::current_exe()?.with_file_name("raddle");
-    let judge = Judge::new(options.raddle.as_ref().unwrap_or(&sibling), &options.device)?;
     let first = options.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let count = options.count.unwrap_or(options.seconds.map_or(100, |_| usize::MAX));
     let start = Instant::now();
     let in_time = |_: &u64| options.seconds.is_none_or(|limit| start.elapsed().as_secs() < limit);
+    let seeds = (first..=u64::MAX).take(count).take_while(in_time);
+    if options.print {
+        seeds.for_each(|seed| println!("{}", generate(seed, &options.without).source()));
+        return Ok(0);
+    }
+    let sibling = std::env::current_exe()?.with_file_name("raddle");
+    let judge = Judge::new(options.raddle.as_ref().unwrap_or(&sibling), &options.device)?;
     let (mut tried, mut failed) = (0, 0);
-    for seed in (first..=u64::MAX).take(count).take_while(in_time) {
+    for seed in seeds {
         let case = generate(seed, &options.without);
         tried += 1;
-        if options.print {
-            println!("{}", case.source());
-        } else if let Some(failure) = judge.judge(&case)? {
+        if let Some(failure) = judge.judge(&case)? {
             failed += 1;
             let patience = Duration::from_secs(options.shrink_seconds);
             let (case, failure) = shrink(case, failure, &judge, patience)?;

@@ -103,6 +103,8 @@ typealias RasterizerOrderedBuffer<T> = RWBuffer<T>;
 
 bool CheckAccessFullyMapped(uint status) { return status != 0; }
 
+[__op("on_device.check")] bool __isChecking();
+
 // The value at a byte offset, which is rounded down to the type's alignment. A scalar is an
 // element of the whole buffer, so that neighbouring threads are seen to touch neighbouring elements.
 Ref<T> __atByte<T>(__View<uint> words, uint offset)
@@ -110,7 +112,12 @@ Ref<T> __atByte<T>(__View<uint> words, uint offset)
     if (sizeof(T) == alignof(T))
         return __element(__cast<T>(words), offset / uint(sizeof(T)));
     else
-        return __element(__cast<T>(__slice(__cast<uint8_t>(words), offset, __stride<T>())), 0);
+    {
+        // On `check`, the view takes in the values around this one, for an index and a length to report.
+        uint index = __isChecking() ? offset / __stride<T>() : 0;
+        uint bytes = __isChecking() ? 0xFFFFFFFFu : __stride<T>();
+        return __element(__cast<T>(__slice(__cast<uint8_t>(words), offset - index * __stride<T>(), bytes)), index);
+    }
 }
 
 // Each word of a vector is in or out of bounds on its own.

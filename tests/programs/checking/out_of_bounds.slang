@@ -24,7 +24,8 @@ void main(int i : SV_DispatchThreadID)
     sum += table[i];          // finding: index 2, length 2
     sum += local[i - 1];      // finding: (-1 if signed), length 3
     sum += vector[i];         // finding: index 3, length 3
-    sum += raw.Load(4 * i);   // finding: out-of-bounds
+    sum += raw.Load(4 * i);   // finding: index 2, length 2
+    sum += raw.Load<int2>(8 * i).y; // finding: index 1, length 1
     tile[i] = sum;            // finding: index 3, length 3
     short[i] = 5;             // finding: found 2 times
     out[i] = sum;
