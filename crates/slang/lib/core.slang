@@ -10,7 +10,7 @@ T reinterpret<T, U>(U value);
 [__elementwise] T __floatCast<T : __BuiltinType, U : __BuiltinType>(U value) { return T(value); }
 [__elementwise] T floatCast<T : __BuiltinType, U : __BuiltinType>(U value) { return T(value); }
 [__elementwise] T __arithmetic_cast<T : __BuiltinType, U : __BuiltinType>(U value) { return T(value); }
-T __slang_noop_cast<T, U>(U value) { return bit_cast<T>(value); }
+T __slang_noop_cast<T, U>(U value) { return reinterpret<T>(value); }
 
 int16_t __floatAsInt(half value) { return bit_cast<int16_t>(value); }
 int __floatAsInt(float value) { return bit_cast<int>(value); }

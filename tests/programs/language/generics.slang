@@ -37,7 +37,7 @@ extension<S : ISequence> S
     }
 }
 
-int head<S : ISequence>(S sequence) where S.Item == int { return sequence.first(); }
+S.Item head<S>(S sequence) where S : ISequence where S.Item == int { return sequence.first(); }
 
 int kind<T>(T value) { return 0; }
 int kind<T : IArithmetic>(T value) { return 1; }

@@ -53,6 +53,8 @@ pub struct Function {
     shadowed: Vec<(Name, Option<LocalId>)>,
     /// How many variables were declared before the innermost scope.
     scope_first: usize,
+    /// The scope of types and namespaces in which the innermost block began.
+    pub outer_scope: Option<DeclId>,
     /// The initialisers of immutable variables, in case a constant is made of them.
     initialisers: FxHashMap<LocalId, Arc<Expr>>,
     terms: FxHashMap<LocalId, Option<Ty>>,
@@ -336,10 +338,11 @@ impl<'a> Checker<'a> {
         let function = self.function();
         let (start, first) = (function.shadowed.len(), function.body.locals.len());
         let outer_first = std::mem::replace(&mut function.scope_first, first);
+        let outer_scope = function.outer_scope.replace(scope);
         let result = check(self);
         self.cx.scope = scope;
         let function = self.function();
-        function.scope_first = outer_first;
+        (function.scope_first, function.outer_scope) = (outer_first, outer_scope);
         for (name, hidden) in function.shadowed.drain(start..).rev() {
             match hidden {
                 Some(local) => function.names.insert(name, local),

@@ -174,7 +174,8 @@ impl<'a> Checker<'a> {
         for param in &self.signature(chosen.callee.decl).params {
             let ty = self.subst(param.ty, chosen.callee.args);
             passed.push(if matches!(self.types[param.ty], Term::Pack(_)) {
-                Expr::new(ExprKind::Pack(converted.by_ref().collect()), ty, span)
+                let count = self.elements(ty).len();
+                Expr::new(ExprKind::Pack(converted.by_ref().take(count).collect()), ty, span)
             } else if let Some(arg) = converted.next() {
                 arg
             } else {

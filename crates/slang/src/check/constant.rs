@@ -202,8 +202,28 @@ impl<'a> Checker<'a> {
             let operands = self.types.list(operands);
             let pending = self.types.intern(Term::Pending(computation, operands));
             let is_pack = matches!(computation, Computation::TrimFirst | Computation::TrimLast);
-            if is_pack { self.whole_pack(pending) } else { pending }
+            match self.uniform_element(computation, pending) {
+                Some(element) if is_pack => self.expand(element, pending),
+                Some(element) => element,
+                None if is_pack => self.whole_pack(pending),
+                None => pending,
+            }
         })
+    }
+
+    /// The type of every element of the pack that is queried, if they are all known to be one.
+    fn uniform_element(&self, computation: Computation, pending: Ty) -> Option<Ty> {
+        use Computation::*;
+        let pack = *self.types.children(self.types[pending]).first()?;
+        match self.elements(pack)[..] {
+            [only]
+                if matches!(computation, First | Last | TrimFirst | TrimLast)
+                    && !self.types.has_params(only) =>
+            {
+                Some(only)
+            }
+            _ => None,
+        }
     }
 
     fn try_compute(&mut self, computation: Computation, operands: &[Ty]) -> Option<Ty> {

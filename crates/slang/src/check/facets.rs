@@ -46,9 +46,11 @@ impl<'a> Checker<'a> {
         if let Some((_, so_far)) = self.open_facets.iter().find(|(open, _)| *open == ty) {
             return so_far[..].into();
         }
+        // Reading a constraint may ask for these facets too, as in `where T.A == int`.
+        let assumed = self.assumed_interfaces(ty);
         self.open_facets.push((ty, Vec::new()));
         self.deeper(self.decls[self.cx.scope].span, |this| {
-            this.add_declared_facets(ty);
+            this.add_declared_facets(ty, assumed);
             this.add_extension_facets(ty);
         });
         let mut facets = self.open_facets.pop().map_or(Vec::new(), |(_, facets)| facets);
@@ -84,8 +86,8 @@ impl<'a> Checker<'a> {
         Some(DeclRef { decl: self.library(name), args })
     }
 
-    fn add_declared_facets(&mut self, ty: Ty) {
-        for interface in self.assumed_interfaces(ty) {
+    fn add_declared_facets(&mut self, ty: Ty, assumed: Tys) {
+        for interface in assumed {
             self.add_base(ty, interface, None, OWN);
         }
         let Some(head) = self.head(ty).filter(|_| !self.is_interface(ty)) else { return };

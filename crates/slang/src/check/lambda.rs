@@ -6,6 +6,7 @@ use raddle_ir::Span;
 
 use super::body::Function;
 use super::fields::Fields;
+use super::lookup::Found;
 use super::meaning::Overloads;
 use super::signature::Param;
 use super::{Checker, Mode, Signature};
@@ -50,13 +51,16 @@ impl<'a> Checker<'a> {
     /// A function's name as a value: a lambda that calls it.
     pub(super) fn function_value(&mut self, overloads: Overloads, span: Span) -> Expr {
         let name = overloads.name.name;
-        let &[found] = &overloads.candidates[..] else {
-            return self.fail(span, format!("`{name}` is overloaded, so it must be called"));
+        let complete = |&found: &Found| {
+            let signature = self.signature(found.decl);
+            self.infer_call(found, &overloads.explicit, &signature, &[])
+                .ok()
+                .filter(|_| signature.receiver.is_none())
         };
-        let signature = self.signature(found.decl);
-        let callee = match self.infer_call(found, &overloads.explicit, &signature, &[]) {
-            Ok(callee) if signature.receiver.is_none() => callee,
-            _ => return self.fail(span, format!("`{name}` must be called")),
+        let [callee] = overloads.candidates.iter().filter_map(complete).collect::<Vec<_>>()[..]
+        else {
+            return self
+                .fail(span, format!("`{name}` is not one plain function, so it must be called"));
         };
         let overloads = Overloads { receiver: None, ..overloads };
         let params = self.instance_signature(callee).params;

@@ -38,14 +38,26 @@ impl Found {
 impl Checker<'_> {
     /// Searches outwards from the current scope, until something is found that hides the rest.
     pub(super) fn lookup(&mut self, name: Name) -> Candidates {
+        self.lookup_among(name, |_| true)
+    }
+
+    /// As [`Checker::lookup`], but blind to the kinds of declaration that are not wanted.
+    pub(super) fn lookup_among(
+        &mut self,
+        name: Name,
+        is_wanted: fn(&DeclKind) -> bool,
+    ) -> Candidates {
         let mut found = Candidates::new();
         let (mut scope, mut distance) = (self.cx.scope, 0);
         loop {
             let mut here = self.lookup_in(scope, name);
-            // `typedef Foo Foo;` names the `Foo` further out.
             here.retain(|found| {
-                found.decl != self.cx.scope
-                    || !matches!(self.decls[found.decl].kind, DeclKind::Alias(_))
+                let kind = &self.decls[found.decl].kind;
+                // `typedef Foo Foo;` and `foo::Bar foo;` start with a name from further out.
+                let is_own_type = found.decl == self.cx.scope
+                    && matches!(kind, DeclKind::Alias(_) | DeclKind::Var(_))
+                    && self.cx.functions.is_empty();
+                is_wanted(kind) && !is_own_type
             });
             let hides = here.iter().any(|found| !self.decls[found.decl].is_overloadable());
             if hides && found.is_empty() {
@@ -194,7 +206,9 @@ impl Checker<'_> {
         for facet in self.facets(ty).iter() {
             let (outer, owner, rank) = (facet.scope.args, Some(facet.owner), facet.rank);
             // A type that states a conformance has members of its own for what that leaves open.
-            let is_stated = rank == REQUIRED && !self.is_abstract(ty);
+            let is_stated = rank == REQUIRED
+                && !self.is_abstract(ty)
+                && !facet.origin.is_some_and(|origin| self.decls[origin].has(Keyword::Extern));
             let named = self.decls.named(facet.scope.decl, name).iter().copied();
             let usable = named.filter(|&decl| !is_stated || self.decls.is_defined(decl));
             found.extend(usable.map(|decl| Found { decl, outer, owner, rank }));

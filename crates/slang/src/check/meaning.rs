@@ -295,6 +295,7 @@ impl<'a> Checker<'a> {
         let args: Tys = args.iter().map(|arg| self.generic_argument(arg)).collect();
         match base {
             Meaning::Generic(generic) => Meaning::Type(self.apply_type(generic, &args, span)),
+            Meaning::Type(_) if args.is_empty() => base,
             Meaning::Functions(overloads) => {
                 Meaning::Functions(Overloads { explicit: args, ..overloads })
             }

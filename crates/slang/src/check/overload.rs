@@ -144,13 +144,11 @@ impl Checker<'_> {
         args: &[Expr],
     ) -> Result<Match, Mismatch> {
         let signature = self.signature(found.decl);
-        let is_variadic = signature
-            .params
-            .last()
-            .is_some_and(|last| matches!(self.types[last.ty], Term::Pack(_)));
-        let fixed = &signature.params[..signature.params.len() - usize::from(is_variadic)];
+        let is_pack = |param: &&Param| matches!(self.types[param.ty], Term::Pack(_));
+        let packs = signature.params.iter().rev().take_while(is_pack).count();
+        let fixed = &signature.params[..signature.params.len() - packs];
         let lacks_default = fixed.iter().skip(args.len()).any(|param| param.default.is_none());
-        if lacks_default || (args.len() > fixed.len() && !is_variadic) {
+        if lacks_default || (args.len() > fixed.len() && packs == 0) {
             return Err(Mismatch::Arity);
         }
         let mut types: Tys = args.iter().map(|arg| arg.ty).collect();
@@ -162,10 +160,12 @@ impl Checker<'_> {
         // The vector form of an intrinsic may be given its length too, as in `sin<T, N>`.
         let written = if lifted.is_some() { self.generics(found.decl).written } else { usize::MAX };
         let mut grouped = types.clone();
-        if is_variadic {
+        if packs > 0 {
+            // Several packs share the remaining arguments equally.
             let rest: Tys = grouped.drain(fixed.len().min(types.len())..).collect();
+            let share = rest.len() / packs;
             grouped.resize(fixed.len(), Ty::BRACES);
-            grouped.push(self.types.pack(&rest));
+            grouped.extend((0..packs).map(|at| self.types.pack(&rest[at * share..][..share])));
         }
         let callee =
             self.infer_call(found, &explicit[..explicit.len().min(written)], &signature, &grouped)?;
@@ -213,9 +213,11 @@ impl Checker<'_> {
                 let is_run = matches!(self.types[item], Term::Expand(..));
                 expected.push((if is_run { self.types.pack(&[item]) } else { item }, param.mode));
             }
-            if expected.len() != count {
-                return Err(Mismatch::Arity);
-            }
+        }
+        let is_variadic =
+            signature.params.iter().any(|param| matches!(self.types[param.ty], Term::Pack(_)));
+        if is_variadic && expected.len() != count {
+            return Err(Mismatch::Arity);
         }
         expected.truncate(count);
         Ok(expected)

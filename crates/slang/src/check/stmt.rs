@@ -135,9 +135,12 @@ impl<'a> Checker<'a> {
 
     fn local_declaration(&mut self, decl: &'a ast::Decl) -> Option<Stmt> {
         let ast::DeclKind::Var(var) = &decl.kind else {
-            let name = Ident { name: Name::new(""), span: decl.span };
-            self.cx.scope =
-                self.decls.add_hidden(self.cx.scope, self.cx.module, name, DeclKind::Block);
+            // The first such declaration in a block makes the scope that holds them all.
+            if self.function().outer_scope == Some(self.cx.scope) {
+                let name = Ident { name: Name::new(""), span: decl.span };
+                self.cx.scope =
+                    self.decls.add_hidden(self.cx.scope, self.cx.module, name, DeclKind::Block);
+            }
             self.decls.collect(self.cx.scope, self.cx.module, decl);
             return None;
         };

@@ -59,6 +59,13 @@ impl Checker<'_> {
         match term {
             Term::Pack(items) => self.types.pack(&self.types.items(items)),
             Term::Expand(pattern, pack) => self.expand(pattern, pack),
+            Term::Each(pack)
+                if let [only] = self.types.children(self.types[pack])[..]
+                    && let Term::Expand(pattern, _) = self.types[only]
+                    && matches!(self.types[pack], Term::Pack(_)) =>
+            {
+                pattern
+            }
             Term::Associated(member) => self.associated(member),
             Term::Named(named) => self.nominal(named),
             Term::Pending(computation, operands) => {

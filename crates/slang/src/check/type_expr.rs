@@ -4,6 +4,7 @@ use raddle_ir::Span;
 use raddle_ir::interface::MatrixOrder;
 
 use super::Checker;
+use super::lookup::Found;
 use super::meaning::Meaning;
 use super::shape::Dims;
 use super::validate::Obligation;
@@ -14,8 +15,30 @@ use crate::types::{Computation, DeclRef, Term, Ty, Tys};
 
 impl<'a> Checker<'a> {
     pub(super) fn ty(&mut self, syntax: &'a ast::Expr) -> Ty {
-        let meaning = self.meaning(syntax);
+        let meaning = self.type_behind_variable(syntax).unwrap_or_else(|| self.meaning(syntax));
         self.meaning_as_type(meaning, syntax.span)
+    }
+
+    /// Where a type is needed, a variable of the same name does not hide it: `Light Light, sun[2];`.
+    fn type_behind_variable(&mut self, syntax: &'a ast::Expr) -> Option<Meaning> {
+        let span = syntax.span;
+        if let ast::ExprKind::Index { base, args } = &*syntax.kind {
+            let element = self.deeper(span, |this| this.ty(base))?;
+            return Some(Meaning::Type(self.array_type(element, args, span)));
+        }
+        let name = syntax.as_name()?;
+        let found = self
+            .lookup_among(name, |kind| !matches!(kind, DeclKind::Var(_) | DeclKind::Property(_)));
+        let is_plain = |found: &Found| {
+            matches!(
+                self.decls[found.decl].kind,
+                DeclKind::Struct(_) | DeclKind::Enum(_) | DeclKind::Interface(_)
+            )
+        };
+        found
+            .first()
+            .is_some_and(is_plain)
+            .then(|| self.found_meaning(found, None, ast::Ident { name, span }, span))
     }
 
     pub(super) fn meaning_as_type(&mut self, meaning: Meaning, span: Span) -> Ty {

@@ -22,7 +22,7 @@ const FEATURES: [(&str, &str); 7] = [
          WorldRayOrigin WorldRayDirection ObjectRayOrigin ObjectRayDirection RayTMin RayTCurrent \
          RayFlags InstanceIndex InstanceID GeometryIndex PrimitiveIndex ObjectToWorld WorldToObject \
          ObjectToWorld3x4 ObjectToWorld4x3 WorldToObject3x4 WorldToObject4x3 \
-         RAY_FLAG* COMMITTED_* CANDIDATE_* HIT_KIND_*",
+         RayCurrentTime HitTriangleVertexPosition RAY_FLAG* COMMITTED_* CANDIDATE_* HIT_KIND_*",
     ),
     (
         "a graphics stage",
@@ -30,18 +30,20 @@ const FEATURES: [(&str, &str); 7] = [
          IsHelperLane EvaluateAttribute* GetAttributeAtVertex GetRenderTargetSample* InputPatch \
          OutputPatch PointStream LineStream TriangleStream SetMeshOutputCounts DispatchMesh \
          OutputVertices OutputIndices OutputPrimitives SubpassInput* RasterizerOrderedTexture* \
-         Texture2DMS* RWTexture2DMS* FeedbackTexture*",
+         Texture2DMS* RWTexture2DMS* FeedbackTexture* SAMPLER_FEEDBACK_* \
+         CalculateLevelOfDetail* DepthTexture* beginInvocationInterlock endInvocationInterlock",
     ),
     (
         "bindless access",
         "DescriptorHandle Handle ResourceDescriptorHeap SamplerDescriptorHeap __DynamicResource* \
          IOpaqueDescriptor",
     ),
-    ("a cooperative vector or matrix", "CoopVec CoopMat coopVec* coopMat* ICoopElement"),
+    ("a cooperative vector or matrix", "CoopVec* CoopMat* coopVec* coopMat* ICoopElement"),
     ("a float of less than half precision", "BFloat16 FloatE4M3 FloatE5M2"),
     (
         "another compiler's output",
-        "__requirePrelude __requireTargetExtension __requireCapability getRealtimeClock*",
+        "__requirePrelude __requireTargetExtension __requireCapability getRealtimeClock* \
+         cudaThreadIdx cudaBlockIdx cudaBlockDim",
     ),
 ];
 

@@ -119,6 +119,9 @@ impl<'a> Checker<'a> {
             self.error(decl.span, "a variable cannot be `void`");
         }
         let has_value = self.written_body(own).is_some();
+        if has_value && decl.has(Keyword::GroupShared) {
+            self.error(decl.span, "a `groupshared` variable cannot have an initialiser");
+        }
         let is_supplied_elsewhere = decl.has(Keyword::Extern) || self.decls.is_requirement(id);
         if self.variable_kind(id) == VariableKind::Constant && !has_value && !is_supplied_elsewhere
         {

@@ -59,7 +59,8 @@ impl Lowerer<'_, '_> {
         }
         let result = self.ir_type(signature.result);
         Some(Place::Value(match (decl.name.as_str(), &operands[..]) {
-            ("bit_cast" | "reinterpret", &[value]) => self.reinterpret(value, &result),
+            ("bit_cast", &[value]) if let Some(problem) = self.size_mismatch(value, signature) => self.fail(signature.result, problem),
+("bit_cast" | "reinterpret", &[value]) => self.reinterpret(value, &result),
             ("getStringHash", &[string]) => string,
             ("printf", &[format, values]) => self.print(format, values, signature.params[1].ty),
             ("__assert", &[test, text]) => {
@@ -168,6 +169,15 @@ impl Lowerer<'_, '_> {
         let message = self.message(MessageKind::Print, text + &rest, numbers);
         self.b.effect(Op::Print(message), &values);
         self.void()
+    }
+
+    /// A struct may differ in its padding, so only numbers must match exactly.
+    fn size_mismatch(&mut self, value: Value, signature: &Signature) -> Option<String> {
+        let (from, to) = (signature.params[0].ty, signature.result);
+        self.number_of(from).and(self.number_of(to))?;
+        let (have, want) = (self.b.ty(value).size(), self.size_of(to));
+        let (from, to) = (self.checker.show(from), self.checker.show(to));
+        (have != want).then(|| format!("`bit_cast` needs types of one size, but `{from}` has {have} bytes and `{to}` has {want}"))
     }
 
     /// The same bytes as another type. Any that the value lacks are zero.
