@@ -254,10 +254,9 @@ impl Checker<'_> {
                     }
                 }
             }
+            _ if self.as_library_type(actual, "__None").is_some() => {}
             Term::Named(_) if self.as_library_type(pattern, "Optional").is_some() => {
-                if self.as_library_type(actual, "__None").is_none() {
-                    self.unify(inference, inner[0], actual);
-                }
+                self.unify(inference, inner[0], actual)
             }
             Term::Named(named) => {
                 let general =

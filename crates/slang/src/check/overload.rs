@@ -160,10 +160,9 @@ impl Checker<'_> {
         // The vector form of an intrinsic may be given its length too, as in `sin<T, N>`.
         let written = if lifted.is_some() { self.generics(found.decl).written } else { usize::MAX };
         let mut grouped = types.clone();
-        if packs > 0 {
-            // Several packs share the remaining arguments equally.
+        // Several packs share the remaining arguments equally.
+        if let Some(share) = types.len().saturating_sub(fixed.len()).checked_div(packs) {
             let rest: Tys = grouped.drain(fixed.len().min(types.len())..).collect();
-            let share = rest.len() / packs;
             grouped.resize(fixed.len(), Ty::BRACES);
             grouped.extend((0..packs).map(|at| self.types.pack(&rest[at * share..][..share])));
         }

@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
     fn local_declaration(&mut self, decl: &'a ast::Decl) -> Option<Stmt> {
         let ast::DeclKind::Var(var) = &decl.kind else {
             // The first such declaration in a block makes the scope that holds them all.
-            if self.function().outer_scope == Some(self.cx.scope) {
+            if Some(self.cx.scope) == self.function().outer_scope {
                 let name = Ident { name: Name::new(""), span: decl.span };
                 self.cx.scope =
                     self.decls.add_hidden(self.cx.scope, self.cx.module, name, DeclKind::Block);
