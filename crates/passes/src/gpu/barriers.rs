@@ -1,24 +1,26 @@
 //! Brings every thread of a group to every barrier, as Vulkan, Metal and DirectX require.
 //!
-//! Where threads may part before a barrier (say, because some have returned), none really leaves
-//! the control flow that holds barriers. It notes where it is going, and idles until it gets there:
-//! the arms of a branch run in turn, and a loop repeats while any thread of the group is in it.
+//! Where threads may part before a barrier (say, because some have returned), the kernel runs in
+//! rounds, with one barrier after each. In a round every thread goes through all the code, but idles
+//! until the point where it stopped, and again from its next barrier on. It takes a branch or an
+//! exit that holds a barrier in the same way: it notes where it is going, and idles until there.
 //!
 //! Needs: one `return`, and barriers only in the kernel.
 //! Leaves: `local`s, for `tidy` to promote.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Builder, Global, Inst, InstData, Label, Module, Op, Region, Rewrite, Rewriter, Space,
-    Storage, Type, Value, Values,
+    Access, Builder, Global, GlobalId, Inst, InstData, Label, Module, Op, Region, Rewrite,
+    Rewriter, Space, Storage, Type, Value, Values,
 };
 
 use super::uniformity::Uniformity;
 use super::{holders, zeros};
 use crate::Target;
 
-/// What a thread awaits when it is not idle.
+/// What a thread awaits when it is not idle, and when it has returned.
 const NOTHING: u32 = 0;
+const THE_END: u32 = 1;
 
 pub(crate) fn gather_at_barriers(module: &mut Module, _: &Target) {
     let old = &module.functions[module.kernel.function];
@@ -27,21 +29,46 @@ pub(crate) fn gather_at_barriers(module: &mut Module, _: &Target) {
         return;
     }
     let mut builder = Builder::replacing(old, &[], &[]);
-    let has_loop = holders.iter().any(|inst| matches!(old[inst].op, Op::Loop(_)));
-    let poll = has_loop.then(|| {
-        let storage = Storage::Shared { size: 8 };
-        let votes = module.globals.push(Global { name: "votes".into(), storage, span: old.span });
-        let votes = builder.global(votes, Space::Shared);
-        Poll::new(&mut builder, votes)
+    let storage = Storage::Shared { size: 8 };
+    let votes = module.globals.push(Global { name: "votes".into(), storage, span: old.span });
+    let poll = Poll::new(&mut builder, votes);
+    let mut variables = SecondaryMap::new();
+    let inner = holders.iter().flat_map(|inst| old[inst].regions.clone());
+    for region in inner.chain([old.body()]) {
+        let results = old.insts(region).iter().flat_map(|&inst| &old[inst].results);
+        for &value in results.chain(old.params(region)) {
+            variables[value] = Some(zeroed_local(&mut builder, old.ty(value)));
+        }
+    }
+    let awaited = zeroed_local(&mut builder, &Type::I32);
+    let places = SecondaryMap::new();
+    let mut pass =
+        Gather { holders, variables, awaited, places, last_point: THE_END, stretch: None };
+    repeat_until(&mut Rewriter::new(old, &mut builder), |rewriter| {
+        pass.flatten(rewriter, old.body());
+        let has_returned = pass.awaits(rewriter, THE_END);
+        let goes_on = rewriter.not(has_returned);
+        poll.nobody(rewriter, goes_on)
     });
-    let awaited = builder.local(Type::I32);
-    let nothing = builder.i32(NOTHING);
-    builder.store(awaited, nothing);
-    let (places, last_point, stretch) = (SecondaryMap::new(), NOTHING, None);
-    let mut pass = Gather { holders, poll, awaited, places, last_point, stretch };
-    pass.flatten(&mut Rewriter::new(old, &mut builder), old.body());
     builder.effect(Op::Return, &[]);
     module.functions[module.kernel.function] = builder.finish();
+}
+
+fn zeroed_local(builder: &mut Builder, ty: &Type) -> Value {
+    let (variable, zero) = (builder.local(ty.clone()), builder.zero(ty.clone()));
+    builder.store(variable, zero);
+    variable
+}
+
+/// A loop whose body gives whether it is done.
+fn repeat_until(rewriter: &mut Rewriter<'_>, body: impl FnOnce(&mut Rewriter<'_>) -> Value) {
+    let label = rewriter.label();
+    rewriter.open(&[]);
+    let done = body(rewriter);
+    rewriter.when(done, |builder| builder.effect(Op::Break(label), &[]));
+    rewriter.effect(Op::Continue(label), &[]);
+    let region = rewriter.close();
+    rewriter.enclose(Op::Loop(label), &[], &[region], &[]);
 }
 
 /// Asks the whole group a question, with one barrier.
@@ -55,9 +82,10 @@ struct Poll {
 }
 
 impl Poll {
-    fn new(builder: &mut Builder, votes: Value) -> Poll {
-        let (round, zero, always) = (builder.local(Type::I32), builder.i32(0), builder.bool(true));
-        builder.store(round, zero);
+    fn new(builder: &mut Builder, votes: GlobalId) -> Poll {
+        let (votes, round) =
+            (builder.global(votes, Space::Shared), zeroed_local(builder, &Type::I32));
+        let (zero, always) = (builder.i32(0), builder.bool(true));
         builder.effect(Op::Write(Access::Coherent), &[votes, zero, always, zero, zero]);
         builder.effect(Op::Barrier, &[]);
         Poll { votes, round }
@@ -86,7 +114,8 @@ struct Place {
 
 struct Gather {
     holders: EntitySet<Inst>,
-    poll: Option<Poll>,
+    /// Where each value that may be needed in a later round is kept.
+    variables: SecondaryMap<Value, Option<Value>>,
     /// The variable with the number of the point that this thread is idling until.
     awaited: Value,
     places: SecondaryMap<Label, Option<Place>>,
@@ -101,6 +130,10 @@ impl Gather {
         self.last_point
     }
 
+    fn variables(&self, values: &[Value]) -> Values {
+        values.iter().filter_map(|&value| self.variables[value]).collect()
+    }
+
     fn awaits(&self, builder: &mut Builder, point: u32) -> Value {
         let awaited = builder.load(self.awaited);
         builder.op_with(Op::Eq, awaited, point.into())
@@ -108,9 +141,8 @@ impl Gather {
 
     /// Has the threads that await the point `from` await `to` instead.
     fn redirect(&self, builder: &mut Builder, from: u32, to: Value) {
-        let (matches, awaited) = (self.awaits(builder, from), builder.load(self.awaited));
-        let next = builder.op(Op::Select, &[matches, to, awaited]);
-        builder.store(self.awaited, next);
+        let matches = self.awaits(builder, from);
+        store_if(builder, matches, &[self.awaited], &[to]);
     }
 
     fn wake(&self, builder: &mut Builder, point: u32) {
@@ -126,11 +158,19 @@ impl Gather {
             rewriter.locate(rest[at]);
             match rewriter.old[rest[at]].op.label() {
                 Some(label) => self.construct(rewriter, rest[at], label),
-                None => rewriter.copy(self, rest[at]),
+                None => self.barrier(rewriter),
             }
             rest = &rest[at + 1..];
         }
         self.stretch(rewriter, rest);
+    }
+
+    /// Threads that come here stop, and those that stopped here in the last round go on.
+    fn barrier(&mut self, builder: &mut Builder) {
+        let point = self.point();
+        let (arrives, here) = (self.awaits(builder, NOTHING), builder.i32(point));
+        self.wake(builder, point);
+        store_if(builder, arrives, &[self.awaited], &[here]);
     }
 
     /// Copies instructions that hold no barrier, for the threads that are not idle.
@@ -140,7 +180,9 @@ impl Gather {
         let types = old.types(&defined);
         let (label, blanks) = (rewriter.label(), zeros(rewriter, &types));
         let awake = self.awaits(rewriter, NOTHING);
-        let idle = rewriter.region(|builder| builder.effect(Op::Break(label), &blanks));
+        let variables = self.variables(&defined);
+        let kept: Values = variables.iter().map(|&variable| rewriter.load(variable)).collect();
+        let idle = rewriter.region(|builder| builder.effect(Op::Break(label), &kept));
         self.stretch = Some((label, blanks));
         rewriter.open(&[]);
         for &inst in insts {
@@ -151,37 +193,28 @@ impl Gather {
         rewriter.effect(Op::Break(label), &values);
         let arms = [rewriter.close(), idle];
         let results = rewriter.enclose(Op::If(label), &[awake], &arms, &types);
+        store_all(rewriter, &variables, &results);
         rewriter.set_all(&defined, &results);
     }
 
     fn construct(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst, label: Label) {
         let (old, data) = (rewriter.old, &rewriter.old[inst]);
         let params = old.params(data.regions[0]);
-        let mut variables = |values: &[Value]| -> Values {
-            values.iter().map(|&value| rewriter.local(old.ty(value).clone())).collect()
-        };
-        let place = Place {
-            end: self.point(),
-            results: variables(&data.results),
-            params: variables(params),
-        };
+        let results = self.variables(&data.results);
+        let place = Place { end: self.point(), results, params: self.variables(params) };
         self.places[label] = Some(place.clone());
         let args = rewriter.get_all(&data.args);
-        match (data.op, self.poll) {
-            (Op::Loop(_), Some(poll)) => {
-                store_all(rewriter, &place.params, &args);
-                let repeat = rewriter.label();
-                rewriter.open(&[]);
-                let awake = self.awaits(rewriter, NOTHING);
-                let done = poll.nobody(rewriter, awake);
-                rewriter.when(done, |builder| builder.effect(Op::Break(repeat), &[]));
+        if let Op::Loop(_) = data.op {
+            let enters = self.awaits(rewriter, NOTHING);
+            store_if(rewriter, enters, &place.params, &args);
+            repeat_until(rewriter, |rewriter| {
                 load_all(rewriter, params, &place.params);
                 self.flatten(rewriter, data.regions[0]);
-                rewriter.effect(Op::Continue(repeat), &[]);
-                let body = rewriter.close();
-                rewriter.enclose(Op::Loop(repeat), &[], &[body], &[]);
-            }
-            _ => self.arms(rewriter, data, &args),
+                let continues = self.awaits(rewriter, NOTHING);
+                rewriter.not(continues)
+            });
+        } else {
+            self.arms(rewriter, data, &args);
         }
         self.wake(rewriter, place.end);
         load_all(rewriter, &data.results, &place.results);
@@ -209,7 +242,7 @@ impl Rewrite for Gather {
         let (variables, point) = match (data.op, place) {
             (Op::Break(_), Some(place)) => (&place.results[..], place.end),
             (Op::Continue(_), Some(place)) => (&place.params[..], NOTHING),
-            (Op::Return, _) => (&[][..], NOTHING),
+            (Op::Return, _) => (&[][..], THE_END),
             _ => return rewriter.copy(self, inst),
         };
         let (values, point) = (rewriter.get_all(&data.args), rewriter.i32(point));
@@ -222,6 +255,10 @@ impl Rewrite for Gather {
 
 fn store_all(builder: &mut Builder, variables: &[Value], values: &[Value]) {
     variables.iter().zip(values).for_each(|(&variable, &value)| builder.store(variable, value));
+}
+
+fn store_if(builder: &mut Builder, test: Value, variables: &[Value], values: &[Value]) {
+    builder.when(test, |builder| store_all(builder, variables, values));
 }
 
 fn load_all(rewriter: &mut Rewriter<'_>, old: &[Value], variables: &[Value]) {
