@@ -10,7 +10,16 @@ pub fn build(Build { output, target, source }: &Build) -> Result<(), Error> {
         let problem = "a library has code for every CPU of its `--target`, so it takes no `--device` or `--cpu`";
         return Err(Error::Input(problem.into()));
     }
-    let built = source.load()?.build(source.entry.as_deref(), target.as_deref(), output)?;
+    let module = source.load()?;
+    let is_library = output.extension().is_some_and(|ending| ending == "a" || ending == "so");
+    if module.is_diderot() && !is_library {
+        if target.is_some() {
+            return Err(Error::Input("only a library can be built for another `--target`".into()));
+        }
+        let unknown = |cause| Error::Input(format!("cannot find the `raddle` program: {cause}"));
+        return module.build_executable(&std::env::current_exe().map_err(unknown)?, output);
+    }
+    let built = module.build(source.entry.as_deref(), target.as_deref(), output)?;
     output::diagnose(&built.warnings);
     Ok(())
 }

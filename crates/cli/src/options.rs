@@ -34,10 +34,10 @@ pub enum Command {
     Devices,
 }
 
-#[derive(Args)]
+#[derive(Args, PartialEq)]
 #[command(next_help_heading = "Compiling")]
 pub struct Source {
-    /// A .slang file, or HLSL: .hlsl, .comp or .compute
+    /// A .slang or .diderot file, or HLSL: .hlsl, .comp or .compute
     #[arg(help_heading = None)]
     pub file: PathBuf,
     /// The entry point, if there are several
@@ -67,6 +67,9 @@ pub struct Source {
     /// Lanes to a gang, in place of the compiler's choice
     #[arg(long, value_name = "N", value_parser = one_of([("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16), ("32", 32), ("64", 64), ("128", 128), ("256", 256u32)]))]
     gang: Option<u32>,
+    /// Diderot: 64-bit reals
+    #[arg(long)]
+    double: bool,
     /// Trade exact floats for speed
     #[arg(long)]
     fast_math: bool,
@@ -89,7 +92,7 @@ pub struct Run {
     /// Give a parameter a number, bool, vector, matrix, array or struct
     #[arg(long, value_name = "NAME=JSON", value_parser = named(json))]
     pub set: Vec<(String, serde_json::Value)>,
-    /// Give a parameter the contents of a .npy, .png, .jpg or .exr file, or a .bin of raw bytes
+    /// Give a parameter the contents of a .npy, .nrrd, .nii, .png, .jpg or .exr file, or a .bin of raw bytes
     #[arg(long = "in", value_name = "NAME=FILE", value_parser = named(path))]
     pub inputs: Vec<(String, PathBuf)>,
     /// Give a parameter a buffer or texture of zeros; SHAPE is in elements, as 1024 or 640x480
@@ -107,12 +110,15 @@ pub struct Run {
     /// How raw bytes fill a constant buffer
     #[arg(long, value_name = "LAYOUT", default_value = "natural", value_parser = one_of([("natural", RawLayout::Natural), ("d3d", RawLayout::D3d)]))]
     pub cbuffer_layout: RawLayout,
-    /// Write a parameter after the run, as .npy, .png, .exr or .bin
+    /// Write a parameter after the run, as .npy, .nrrd, .png, .exr or .bin
     #[arg(long = "out", value_name = "NAME=FILE", value_parser = named(path))]
     pub outputs: Vec<(String, PathBuf)>,
     /// Print a parameter after the run, as a line of JSON
     #[arg(long, value_name = "NAME")]
     pub print: Vec<String>,
+    /// Diderot: the most super-steps to take
+    #[arg(long, value_name = "N")]
+    pub steps: Option<u32>,
     /// Launch this many times, each from the same inputs
     #[arg(long, value_name = "N", default_value = "1")]
     pub repeat: NonZero<usize>,
@@ -134,7 +140,7 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Build {
-    /// The library: libNAME.a or libNAME.so. NAME.h is written beside it
+    /// The library: libNAME.a or libNAME.so. NAME.h is written beside it. For Diderot, any other name makes an executable
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// The platform, such as aarch64-unknown-linux-gnu [default: this one]
@@ -191,6 +197,7 @@ impl Source {
             matrix_order: self.matrix_layout,
             conformances: self.conform.clone(),
             specializations: self.specialize.clone(),
+            double: self.double,
             fast_math: self.fast_math,
             no_asserts: self.no_asserts,
             gang: self.gang,

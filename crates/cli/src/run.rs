@@ -8,13 +8,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use raddle::formats::Staged;
-use raddle::{Arguments, Checkpoint, Device, DeviceOptions, Error, Extent, Kernel};
+use raddle::{Arguments, Checkpoint, Device, DeviceOptions, Error, Extent, Kernel, Module};
 use serde_json::Value;
 
 use crate::options::Run;
-use crate::output;
+use crate::{diderot, output};
 
-pub fn run(run: &Run) -> Result<(), Error> {
+pub fn run(run: &Run, module: &Module) -> Result<(), Error> {
     let workers = run.workers.and_then(|count| NonZero::new(count.into()));
     let options = DeviceOptions {
         workers,
@@ -22,7 +22,6 @@ pub fn run(run: &Run) -> Result<(), Error> {
         allowed: run.allow.clone(),
         in_place_of: run.in_place_of,
     };
-    let module = run.source.load()?;
     let kernel =
         module.kernel(run.source.entry.as_deref(), &Device::open(run.source.device, &options)?)?;
     output::diagnose(&kernel.warnings());
@@ -80,6 +79,8 @@ fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
         }?;
     }
     run.mips.iter().try_for_each(|(name, levels)| arguments.make_mips(name, *levels))?;
+    run.steps.map_or(Ok(()), |steps| arguments.limit_steps(steps))?;
+    arguments.load_defaults()?;
     if run.zero_unbound {
         arguments.zero_unbound()?;
     }
@@ -145,7 +146,10 @@ fn call(run: &Run, kernel: &Kernel, arguments: &mut Arguments) -> Result<Vec<Dur
         let Ok(time) = time else { break };
         times.push(time);
     }
-    times.push(kernel.call(arguments, &mut output::Lenient(io::stdout()))?);
+    let bar = diderot::show_progress(arguments);
+    let time = kernel.call(arguments, &mut diderot::Beneath(&bar, output::Lenient(io::stdout())));
+    bar.finish_and_clear();
+    times.push(time?);
     output::print(&[]).map(|()| times)
 }
 

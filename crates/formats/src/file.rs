@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use crate::{Header, Scalar, exr, invalid, npy, picture};
+use crate::grid::Geometry;
+use crate::{Header, Scalar, exr, invalid, nifti, npy, nrrd, picture};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,7 +14,8 @@ pub enum Error {
     #[error("cannot write `{}`: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
     #[error(
-        "cannot tell the format of `{}`: its name must end in .npy, .bin, .png, .jpg or .exr",
+        "cannot tell the format of `{}`: its name must end in .npy, .bin, .png, .jpg, .exr, \
+         .nrrd, .nhdr, .nii, .nii.gz or .hdr",
         .0.display()
     )]
     Ending(PathBuf),
@@ -27,17 +29,23 @@ pub enum FileKind {
     Png,
     Jpeg,
     Exr,
+    Nrrd,
+    Nifti,
 }
 
 impl FileKind {
     /// The format that a file's ending names.
     pub fn of(path: &Path) -> Result<Self, Error> {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        match name.rsplit_once('.').map(|(_, ending)| ending) {
             Some("npy") => Ok(Self::Npy),
             Some("bin") => Ok(Self::Raw),
             Some("png") => Ok(Self::Png),
             Some("jpg" | "jpeg") => Ok(Self::Jpeg),
             Some("exr") => Ok(Self::Exr),
+            Some("nrrd" | "nhdr") => Ok(Self::Nrrd),
+            Some("nii" | "hdr") => Ok(Self::Nifti),
+            _ if name.ends_with(".nii.gz") || name.ends_with(".hdr.gz") => Ok(Self::Nifti),
             _ => Err(Error::Ending(path.into())),
         }
     }
@@ -58,13 +66,17 @@ pub struct Reader {
     kind: FileKind,
     header: Header,
     body: Body,
+    geometry: Geometry,
 }
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let kind = FileKind::of(path)?;
-        match open_source(path).and_then(|(source, length)| read_header(kind, source, length)) {
-            Ok((header, body)) => Ok(Self { path: path.into(), kind, header, body }),
+        match open_source(path).and_then(|(source, length)| read_header(kind, path, source, length))
+        {
+            Ok((header, body, geometry)) => {
+                Ok(Self { path: path.into(), kind, header, body, geometry })
+            }
             Err(cause) => Err(Error::Read { path: path.into(), cause }),
         }
     }
@@ -75,6 +87,14 @@ impl Reader {
 
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    pub(crate) fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    pub(crate) fn refuse(&self, why: &str) -> Error {
+        Error::Read { path: self.path.clone(), cause: invalid(why) }
     }
 
     /// Reads the data. `target` must be [`Header::size`] bytes long.
@@ -98,17 +118,21 @@ fn open_source(path: &Path) -> io::Result<(Box<dyn Source>, u64)> {
 
 fn read_header(
     kind: FileKind,
+    path: &Path,
     mut source: Box<dyn Source>,
     length: u64,
-) -> io::Result<(Header, Body)> {
+) -> io::Result<(Header, Body, Geometry)> {
     /// Twice what deflate reaches on a blank picture of one bit a pixel.
     const MOST_PIXELS_PER_BYTE: u64 = 1 << 14;
 
+    let unplaced = |(header, body): (Header, Body)| (header, body, Geometry::default());
     let (header, body) = match kind {
-        FileKind::Npy => return npy::open(source, length),
+        FileKind::Nrrd => return nrrd::open(path, source, length),
+        FileKind::Nifti => return nifti::open(path, source, length),
+        FileKind::Npy => return npy::open(source, length).map(unplaced),
         FileKind::Raw => {
             let header = Header::new(Scalar::U8, [length as usize]);
-            return Ok((header, Box::new(move |target| source.read_exact(target))));
+            return Ok(unplaced((header, Box::new(move |target| source.read_exact(target)))));
         }
         FileKind::Png | FileKind::Jpeg => picture::open(source)?,
         FileKind::Exr => exr::open(source)?,
@@ -118,5 +142,5 @@ fn read_header(
         let claim = format!("its header claims {width}x{height} pixels");
         return Err(invalid(format!("{claim}, which its {length} bytes cannot hold")));
     }
-    Ok((header, body))
+    Ok(unplaced((header, body)))
 }

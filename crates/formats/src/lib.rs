@@ -1,4 +1,4 @@
-//! Arrays to and from files: `.npy`, raw bytes, PNG, JPEG and EXR.
+//! Arrays to and from files: `.npy`, raw bytes, NRRD, NIfTI, PNG, JPEG and EXR.
 //!
 //! In memory an array is little-endian and in C order, whatever its file is. Data moves straight
 //! between the file and the caller's bytes, so that no large array is ever held twice.
@@ -6,14 +6,19 @@
 mod array;
 mod exr;
 mod file;
+mod grid;
 mod literal;
+mod nifti;
 mod npy;
+mod nrrd;
 mod picture;
 mod staged;
+mod stream;
 mod texel;
 
 pub use array::{Array, Dtype, Field, Header, Recode, Run, Scalar};
 pub use file::{Error, FileKind, Reader};
+pub use grid::Grid;
 pub use staged::Staged;
 pub use texel::{Encoding, Packing, TexelFormat};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::{Array, Error, FileKind, exr, npy, picture};
+use crate::{Array, Error, FileKind, exr, npy, nrrd, picture};
 
 /// A file that is written in full but not yet in place. Dropping it leaves the destination as it was.
 #[must_use]
@@ -14,19 +14,61 @@ pub struct Staged {
     path: PathBuf,
     /// With the file that it replaces. A pipe or a terminal has none, and is written at once.
     temporary: Option<(NamedTempFile, PathBuf)>,
+    /// Other files that belong with it.
+    companions: Vec<Staged>,
 }
 
 impl Staged {
     /// Writes an array in the format that the path's ending names.
     pub fn array(path: &Path, array: &Array) -> Result<Self, Error> {
-        let kind = FileKind::of(path)?;
-        Self::write(path, |out| match kind {
-            FileKind::Npy => npy::write(out, array),
-            FileKind::Raw => array.for_each_part(|part| out.write_all(part)),
-            FileKind::Png => picture::write_png(out, array),
-            FileKind::Exr => exr::write(out, array),
-            FileKind::Jpeg => Err(io::Error::other("JPEG is only read; write a .png or an .exr")),
-        })
+        let refuse = |why| Self::write(path, |_| Err(io::Error::other(why)));
+        match FileKind::of(path)? {
+            FileKind::Npy => Self::write(path, |out| npy::write(out, array)),
+            FileKind::Raw => Self::raw(path, array),
+            FileKind::Png => Self::write(path, |out| picture::write_png(out, array)),
+            FileKind::Exr => Self::write(path, |out| exr::write(out, array)),
+            FileKind::Nrrd => Self::nrrd(path, array, &[]),
+            FileKind::Jpeg => refuse("JPEG is only read; write a .png or an .exr"),
+            FileKind::Nifti => refuse("NIfTI is only read; write a .nrrd"),
+        }
+    }
+
+    fn raw(path: &Path, array: &Array) -> Result<Self, Error> {
+        Self::write(path, |out| array.for_each_part(|part| out.write_all(part)))
+    }
+
+    /// Writes NRRD, with the kind of each axis, fastest first, or with no kinds. The data of a
+    /// `.nhdr` goes in a `.raw` beside it.
+    pub fn nrrd(path: &Path, array: &Array, kinds: &[&str]) -> Result<Self, Error> {
+        let is_detached = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("nhdr"));
+        let data = is_detached.then(|| path.with_extension("raw"));
+        let header = Self::write(path, |out| {
+            nrrd::write_header(out, array, kinds)?;
+            match data.as_deref().and_then(Path::file_name) {
+                Some(name) => writeln!(out, "data file: ./{}", name.display()),
+                None => {
+                    writeln!(out).and_then(|()| array.for_each_part(|part| out.write_all(part)))
+                }
+            }
+        })?;
+        Ok(data
+            .map(|data| Self::raw(&data, array))
+            .transpose()?
+            .into_iter()
+            .fold(header, Self::with))
+    }
+
+    /// The same, with the permissions that another file has.
+    pub fn with_permissions_of(self, model: &Path) -> Result<Self, Error> {
+        let copy = |file: &File| file.set_permissions(fs::metadata(model)?.permissions());
+        let copied = self.temporary.iter().try_for_each(|(file, _)| copy(file.as_file()));
+        copied.map_err(|cause| Error::Write { path: self.path.clone(), cause }).map(|()| self)
+    }
+
+    /// The same, with another file that is put in place when it is.
+    pub fn with(mut self, other: Staged) -> Self {
+        self.companions.push(other);
+        self
     }
 
     pub fn bytes(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
@@ -53,13 +95,14 @@ impl Staged {
             if path.is_file() {
                 file.sync_all()?;
             }
-            Ok(Self { path: path.into(), temporary })
+            Ok(Self { path: path.into(), temporary, companions: Vec::new() })
         };
         attempt().map_err(|cause| Error::Write { path: path.into(), cause })
     }
 
     /// Puts the file in place.
     pub fn commit(self) -> Result<(), Error> {
+        self.companions.into_iter().try_for_each(Self::commit)?;
         let Some((file, destination)) = self.temporary else { return Ok(()) };
         let persisted = file.persist(destination);
         persisted

@@ -57,6 +57,27 @@ impl Diagnostic {
         self
     }
 
+    /// Offers the known name that is nearest to a misspelt one, if any is near.
+    pub fn with_suggestion(
+        self,
+        wrong: &str,
+        known: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let limit = wrong.chars().count().div_ceil(3).min(3);
+        let measure = |name: &str| {
+            let is_near = name != wrong && name.len().abs_diff(wrong.len()) <= limit;
+            let distance =
+                || strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase());
+            is_near.then(|| (distance(), name.to_owned()))
+        };
+        match known.into_iter().filter_map(|name| measure(name.as_ref())).min() {
+            Some((distance, name)) if distance <= limit && distance < wrong.len() => {
+                self.with_help(format!("did you mean `{name}`?"))
+            }
+            _ => self,
+        }
+    }
+
     /// The message with its source excerpts.
     pub fn render(&self, sources: &Sources, style: Style) -> String {
         let excerpt = |span: Span, kind: AnnotationKind, label| {

@@ -15,6 +15,7 @@ pub mod host;
 pub mod imp;
 pub mod interface;
 mod isa;
+mod library;
 pub mod log;
 mod module;
 mod op;
@@ -31,12 +32,13 @@ pub use diagnostic::{Diagnostic, Severity, Style};
 pub use dynamic::{AnyValue, AnyValues, DynamicInterface, InterfaceId, TableId, WitnessTable};
 pub use function::{Const, Def, Function, Inlining, Inst, InstData, Label, Region, Value, Values};
 pub use isa::Isa;
+pub use library::Library;
 pub use module::{
     FuncId, Global, GlobalId, Host, Kernel, Message, MessageId, MessageKind, Module, Stage, Storage,
 };
 pub use op::{Access, AtomicOp, Builtin, DeviceKind, Effect, Op, Regrouping, Team, Unrolling};
 pub use rewriter::{Rewrite, Rewriter, rewrite};
-pub use source::{Location, SourceFile, Sources, Span};
+pub use source::{Location, SourceFile, Sources, Span, decode_source};
 pub use text::{ParseError, parse};
 pub use types::{Matrix, Scalar, Space, Struct, Type, Types};
 pub use uses::Uses;

@@ -114,6 +114,8 @@ pub enum MessageKind {
     Failure,
     /// As `Failure`: a size needs more than 31 bits, so the program must be compiled wide.
     TooWide,
+    /// From host code, with no text: the steps taken, and how many of how many strands are active.
+    Progress,
     MisalignedView,
 }
 

@@ -1,8 +1,8 @@
 //! Specialises a program for its accelerator.
 //!
 //! Leaves: no `on_device`; no `wave_size` if the size is known; no `assert` or `aligned` if asserts
-//! are off; no `muladd` for a CPU without it. `check` keeps unwritten values, which are zero on the
-//! other devices, and loses the hints that only an optimiser reads.
+//! are off; no `muladd` for a CPU without it. `check` keeps `in_bounds` and unwritten values,
+//! which are zero on the other devices, and loses the hints that only an optimiser reads.
 
 use raddle_ir::{Const, Inst, Module, Op, Region, Rewrite, Rewriter, rewrite};
 
@@ -33,6 +33,7 @@ impl Rewrite for Specialiser<'_> {
                 r.op(Op::FAdd, &[product, args[2]])
             }
             (Op::Assert(_) | Op::Aligned(_), _) if !target.asserts => return,
+            (Op::InBounds, _) if !target.checks() => return r.copy_as(Op::ULt, inst),
             (Op::Unroll(_), _) if target.checks() => return,
             _ => return r.copy(self, inst),
         };

@@ -2,6 +2,7 @@
 
 mod array;
 mod d3d;
+mod diderot;
 mod files;
 mod format;
 mod json;
@@ -15,12 +16,14 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
+use raddle_diderot::manifest::{InputKind, LENGTHS};
 use raddle_formats::{Header, Recode, TexelFormat};
 use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, UniformKind, pointer_bits};
 use raddle_runtime::Memory;
 use serde_json::Value;
 
 use crate::buffer::Origin;
+use crate::diderot::Watcher;
 use crate::signature::Signature;
 use crate::table::{Slot, Table};
 use crate::{Buffer, Error, Texture};
@@ -57,6 +60,7 @@ pub struct Arguments {
     /// Set once nothing is unbound, which stays so.
     complete: OnceLock<()>,
     empty: Buffer,
+    watcher: Option<Arc<Watcher>>,
 }
 
 /// A buffer, and what is known of how to show it.
@@ -124,6 +128,7 @@ impl Arguments {
             raw_layout: RawLayout::Natural,
             complete: OnceLock::new(),
             empty: Buffer::zeroed(0)?,
+            watcher: None,
             signature: signature.clone(),
         };
         for parameter in &signature.interface.parameters {
@@ -140,6 +145,7 @@ impl Arguments {
                 _ => {}
             }
         }
+        arguments.bind_written_defaults()?;
         arguments.clear_outputs().map(|()| arguments)
     }
 
@@ -147,7 +153,9 @@ impl Arguments {
     /// a list of rows, and a buffer a list of elements. A string can hold `inf`, `nan` or `0x1f`.
     pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
         let signature = self.signature.clone();
-        if let Some(parts) = self.split(&signature, name, value) {
+        if let Some(InputKind::Text { .. }) = self.input_kind(name) {
+            return self.set_text(name, value);
+        } else if let Some(parts) = self.split(&signature, name, value) {
             return parts.into_iter().try_for_each(|(path, part)| self.set(&path, part));
         }
         match self.place(&signature, name)? {
@@ -272,7 +280,8 @@ impl Arguments {
     /// The shape of what is bound to a name, in elements and with the last axis fastest.
     /// A single value has no axes.
     pub fn shape(&self, name: &str) -> Result<Vec<usize>, Error> {
-        self.show(name, |shown| Ok(shown.shape.into()))
+        let lengths = self.is_sequence_output(name).then(|| format!("{name}{LENGTHS}"));
+        self.show(lengths.as_deref().unwrap_or(name), |shown| Ok(shown.shape.into()))
     }
 
     /// The shape of the first buffer that the kernel may write, if any such is bound.
@@ -290,6 +299,9 @@ impl Arguments {
 
     /// Writes a value as the JSON that [`Arguments::set`] takes.
     pub fn print(&self, name: &str, out: &mut dyn io::Write) -> Result<io::Result<()>, Error> {
+        if self.is_sequence_output(name) {
+            return self.print_sequences(name, out);
+        }
         self.show(name, |shown| {
             let elements = Recode::convert(&shown.decoding(), shown.bytes);
             Ok(json::print(shown.element, shown.shape, &elements, out))

@@ -87,6 +87,16 @@ impl Module {
     }
 
     fn entries(&self, only: Option<&str>) -> Result<Vec<Entry>, Error> {
+        if self.is_diderot() {
+            let (module, signature) = self.lower(only)?;
+            let (name, parameters) = ("run".into(), signature.interface.parameters.clone());
+            return Ok(vec![Entry {
+                name,
+                signature,
+                parameters,
+                modules: [module.clone(), module],
+            }]);
+        }
         let mut program = self.checked()?;
         let globals =
             program.interface(None).map_err(|errors| failure(&program, errors))?.parameters.len();
@@ -169,6 +179,11 @@ fn refuse_textures(signature: &Signature, parameters: &[Parameter]) -> Result<()
         );
         Err(signature.reject(error.with_help("use a buffer or an `NDArray`")))
     })
+}
+
+/// The plainest CPU with each instruction set of this platform, oldest first.
+pub(crate) fn own_cpus() -> Result<Vec<Cpu>, Error> {
+    Ok(Platform::named(None)?.cpus())
 }
 
 fn reaches(signature: &Signature, parameter: &Parameter) -> bool {

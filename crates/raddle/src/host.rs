@@ -14,6 +14,7 @@ use raddle_passes::Target;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{Backend, Executable};
+use crate::diderot::Watcher;
 use crate::module::on_large_stack;
 use crate::signature::Signature;
 use crate::table::Slot;
@@ -62,6 +63,7 @@ pub(crate) struct Call<'a> {
     pub uniforms: &'a [u8],
     pub slots: &'a [Slot],
     pub out: &'a mut (dyn io::Write + Send),
+    pub watcher: Option<&'a Watcher>,
 }
 
 /// One of a program's outputs: its elements, and its size on each axis.

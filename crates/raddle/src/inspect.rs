@@ -79,6 +79,11 @@ impl Module {
     /// The entry points, the global parameters, and those of the named or the only entry point.
     pub fn reflect(&self, entry: Option<&str>) -> Result<Reflection, Error> {
         on_large_stack(|| {
+            if self.is_diderot() {
+                let parameters = self.lower(entry)?.1.interface.parameters;
+                let parameters = parameters.iter().flat_map(reflect_parameter).collect();
+                return Ok(Reflection { entries: Vec::new(), parameters });
+            }
             let mut program = self.checked()?;
             let entries = program.entry_points().into_iter();
             let entries: Vec<_> = entries

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use raddle_ir::{Message, MessageKind};
+use raddle_ir::{DeviceKind, Message, MessageKind};
 use raddle_passes::Target;
 use raddle_runtime::Memory;
 use serde::{Deserialize, Serialize};
@@ -115,11 +115,20 @@ impl Kernel {
         let start = Instant::now();
         let target = module.target(device.backend.target())?;
         let cached = module.options.cache.as_ref().and_then(|cache| {
-            let source = (module.files.fingerprint(&module.path), module.front_end_options());
+            let source = (
+                module.files.fingerprint(&module.path),
+                module.front_end_options(),
+                module.options.double,
+            );
             cache.entry(&(source, entry, &target, device.backend.cache_key()?))
         });
         let is_current = |file: &Fingerprint| module.files.fingerprint(&file.0) == *file;
-        let record = cached.as_ref().and_then(Entry::read::<Record>);
+        let record = match module.prebuilt.as_deref() {
+            Some((isa, bytes)) if (target.device, target.isa) == (DeviceKind::Cpu, *isa) => {
+                postcard::from_bytes(bytes).ok()
+            }
+            _ => cached.as_ref().and_then(Entry::read::<Record>),
+        };
         let (lowered, signature, saved, compile_time) = match record {
             Some(Record { files, signature, variants }) if files.iter().all(is_current) => {
                 (None, signature, variants, start.elapsed())
@@ -185,8 +194,14 @@ impl Kernel {
         let is_large =
             arguments.has_wide_shape() || slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES);
         let inputs = (!is_large).then(|| arguments.checkpoint()).transpose()?;
-        let mut call =
-            Call { device: &self.device, signature: &self.signature, uniforms, slots: &slots, out };
+        let mut call = Call {
+            device: &self.device,
+            signature: &self.signature,
+            uniforms,
+            slots: &slots,
+            out,
+            watcher: arguments.watcher(),
+        };
         let (mut wide_indices, mut skipped) = (is_large, 0);
         loop {
             let compiled = self.compiled(Variant {
@@ -275,6 +290,15 @@ impl Kernel {
             table.replace(log_slot, Memory::zeroed(0)?);
             table.restore(inputs)?;
         }
+    }
+
+    /// What the cache would hold of it, once it has its code for small, separate buffers.
+    pub(crate) fn record(&self) -> Result<Vec<u8>, Error> {
+        let variant = Variant { wide_indices: false, aliasing: false, modes: Default::default() };
+        let variants = self.compiled(variant.clone())?.save().map(|saved| (variant, saved));
+        let (files, signature) = (self.module.files.fingerprints(), self.signature.clone());
+        let record = Record { files, signature, variants: variants.into_iter().collect() };
+        postcard::to_allocvec(&record).map_err(|error| Error::Device(error.to_string()))
     }
 
     fn compiled(&self, variant: Variant) -> Result<Arc<Compiled>, Error> {

@@ -48,6 +48,7 @@ impl Heard {
             MessageKind::Print => self.printed += &format(message, arguments),
             MessageKind::FailedAssert => return !allowed.contains(&Fault::Assert),
             MessageKind::MisalignedView => return !allowed.contains(&Fault::Alignment),
+            MessageKind::Progress => return false,
             MessageKind::Failure => self.stop = self.stop.or(Some(message.kind)),
             MessageKind::TooWide => self.stop = Some(message.kind),
         }

@@ -10,6 +10,7 @@ use raddle_passes::Target;
 use raddle_slang::{Conformance, Files, Language, Program};
 
 use crate::error::list;
+use crate::executable::Prebuilt;
 use crate::files::SourceFiles;
 use crate::signature::Signature;
 use crate::{Cache, Device, Diagnostics, Error, Kernel};
@@ -26,6 +27,8 @@ pub struct Options {
     pub conformances: Vec<Conformance>,
     /// The entry point's generic arguments.
     pub specializations: Vec<String>,
+    /// Gives Diderot 64-bit reals.
+    pub double: bool,
     /// Lets floats be rewritten as if they were real numbers.
     pub fast_math: bool,
     /// Leaves out `assert` and alignment checks.
@@ -43,6 +46,7 @@ pub struct Module {
     pub(crate) options: Arc<Options>,
     pub(crate) files: Arc<SourceFiles>,
     has_wide_sizes: bool,
+    pub(crate) prebuilt: Option<Prebuilt>,
 }
 
 impl Module {
@@ -68,12 +72,13 @@ impl Module {
         module
     }
 
-    fn new(path: &Path, options: Options) -> Self {
+    pub(crate) fn new(path: &Path, options: Options) -> Self {
         Self {
             path: path.into(),
             options: Arc::new(options),
             files: Arc::default(),
             has_wide_sizes: false,
+            prebuilt: None,
         }
     }
 
@@ -90,8 +95,8 @@ impl Module {
     /// Type-checks the whole module, and gives its warnings. A named entry point is also lowered.
     pub fn check(&self, entry: Option<&str>) -> Result<Diagnostics, Error> {
         on_large_stack(|| match entry {
-            Some(_) => Ok(self.lower(entry)?.1.warnings()),
-            None => Ok(diagnostics(&self.checked()?, Vec::new())),
+            None if !self.is_diderot() => Ok(diagnostics(&self.checked()?, Vec::new())),
+            _ => Ok(self.lower(entry)?.1.warnings()),
         })
     }
 
@@ -135,6 +140,9 @@ impl Module {
         &self,
         entry: Option<&str>,
     ) -> Result<(raddle_ir::Module, Signature), Error> {
+        if self.is_diderot() {
+            return self.lower_diderot(entry);
+        }
         let mut program = self.checked()?;
         let entry = entry.map_or_else(|| self.only_entry(&mut program), |name| Ok(name.into()))?;
         let (module, interface) =

@@ -1,6 +1,6 @@
 //! Formats numbers as C's `printf` does.
 //!
-//! An argument's own type says how wide it is, so `l`, `ll` and `z` mean nothing. A number of the
+//! An argument's own type says how wide it is, so `ll`, `z` and, but in `%lc`, `l` mean nothing. A number of the
 //! wrong kind is converted, and a conversion that has no argument is printed as it stands.
 
 use half::f16;
@@ -89,6 +89,8 @@ struct Conversion {
     components: usize,
     /// The bits that `h` or `hh` cuts an integer down to.
     bits: u32,
+    /// Whether it has an `l`, which makes `c` take a code point.
+    is_long: bool,
     letter: char,
 }
 
@@ -111,12 +113,13 @@ impl Conversion {
         let precision = if take(text, ".").is_empty() { -1 } else { count(text)? };
         let components =
             if take(text, "v").is_empty() { 1 } else { take(text, "234").parse().ok()? };
-        let bits = 32 >> take(text, "hlLzjt").matches('h').count().min(2);
+        let length = take(text, "hlLzjt");
+        let (bits, is_long) = (32 >> length.matches('h').count().min(2), length == "l");
         let letter = text.chars().next().filter(|&letter| "diuoxXpcsfFeEgGaA".contains(letter))?;
         *text = &text[1..];
         let limit = |count: i128| count.unsigned_abs().min(MOST_WIDTH as u128) as usize;
         let (width, precision) = (limit(width), (precision >= 0).then(|| limit(precision)));
-        Some(Self { flags, width, precision, components, bits, letter })
+        Some(Self { flags, width, precision, components, bits, is_long, letter })
     }
 
     fn has(&self, flag: char) -> bool {
@@ -125,6 +128,10 @@ impl Conversion {
 
     fn apply(&self, argument: Argument) -> String {
         let text = match self.letter.to_ascii_lowercase() {
+            'c' if self.is_long => {
+                let character = char::from_u32(integer(argument) as u32);
+                return self.pad("", &character.unwrap_or('\u{FFFD}').to_string(), ' ');
+            }
             'c' => return self.pad("", &char::from(integer(argument) as u8).to_string(), ' '),
             'f' | 'e' | 'g' | 'a' => self.float(real(argument)),
             _ => self.integer(argument),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use raddle_diderot::manifest::Manifest;
 use raddle_ir::interface::Interface;
 use raddle_ir::{Diagnostic, Function, Module, Op, Sources, Storage, Type, Uses, Value};
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,8 @@ use crate::{Diagnostics, Error};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Signature {
     pub interface: Interface,
+    /// Set for a Diderot program.
+    pub manifest: Option<Manifest>,
     pub group_size: [u32; 3],
     pub is_host_code: bool,
     /// The bytes of the uniform block that the entry point reaches.
@@ -31,8 +34,17 @@ impl Signature {
         let Diagnostics { list: warnings, sources } = warnings;
         let (read, used, written) = Default::default();
         let (group_size, is_host_code) = (module.kernel.group_size, module.host.is_some());
-        let mut signature =
-            Self { interface, group_size, is_host_code, read, used, written, sources, warnings };
+        let mut signature = Self {
+            interface,
+            manifest: None,
+            group_size,
+            is_host_code,
+            read,
+            used,
+            written,
+            sources,
+            warnings,
+        };
         let functions = || module.callees_first().into_iter().map(|id| &module.functions[id]);
         functions().for_each(|function| signature.add_reached(module, function));
         // A pointer can name any buffer, and forgets whether that was read-only.

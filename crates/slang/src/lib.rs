@@ -23,6 +23,7 @@ use rustc_hash::FxHashSet;
 
 use check::Checker;
 use load::Modules;
+pub use lower::StandardLibrary;
 pub use syntax::Language;
 
 /// Enough for the deepest nesting that the parser and the checker allow, in a debug build.

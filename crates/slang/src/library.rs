@@ -40,6 +40,8 @@ const PARTS: &[Part] = &[
         cues: &[""],
     },
     Part { files: &files!["lanes", "waves"], cues: &["wave", "quad"] },
+    Part { files: &files!["eigen"], cues: &["__eigen"] },
+    Part { files: &files!["error_function"], cues: &["__erf"] },
     Part { files: &files!["atomics"], cues: &["atomic", "interlocked", "memoryorder"] },
     Part { files: &files!["texture_sampling", "textures"], cues: &["texture", "sampler"] },
     // A writable typed buffer needs the storage formats too.

@@ -21,7 +21,7 @@ fn setting(name: &str, default: &str) -> PathBuf {
 
 fn sources(path: PathBuf) -> Vec<PathBuf> {
     match path.extension().and_then(|ending| ending.to_str()) {
-        Some("slang" | "hlsl") => vec![path],
+        Some("slang" | "hlsl" | "diderot") => vec![path],
         _ => fs::read_dir(path)
             .into_iter()
             .flatten()

@@ -139,6 +139,12 @@ impl Places<'_> {
         let place = Place::open(r, args[0]);
         let result = match data.op {
             Op::Field(index) => field(r, place, pointee, index).close(r),
+            Op::Element
+                if !self.target.checks()
+                    && let Some(run) = whole_run(r, inst) =>
+            {
+                run.close(r)
+            }
             Op::Element => self.element(r, place, ty, &args[1..]).close(r),
             Op::ElementIfAny => element_of_view(r, place, pointee, args[1], Op::ULt).close(r),
             Op::View => view_of_array(r, place, pointee).close(r),
@@ -269,6 +275,28 @@ fn slice(b: &mut Builder, view: Place, element: &Type, start: Value, length: Val
     let room = rest(b, view.extent, start);
     let index = advance(b, view.index, start, element.size() / element.align());
     Place { index, extent: at_most(b, length, room), ..view }
+}
+
+/// The first element of a slice of scalars that is cast to arrays of just its length. It exists if
+/// the slice was not cut down, which takes one comparison to tell.
+fn whole_run(r: &mut Rewriter<'_>, element: Inst) -> Option<Place> {
+    let (old, args) = (r.old, &r.old[element].args);
+    let (Op::Cast, &[slice]) = old.expression(args[0])? else { return None };
+    let (Op::Slice, &[view, start, length]) = old.expression(slice)? else { return None };
+    let (count, scalar) = (u32::try_from(old.as_bits(length)?).ok()?, old.pointee(view).scalar()?);
+    if old.as_bits(args[1]) != Some(0) || *old.pointee(args[0]) != Type::array(scalar.into(), count)
+    {
+        return None;
+    }
+    let (view, start, more) = (r.get(view), r.get(start), r.i32(count.checked_sub(1)?));
+    let view = Place::open(r, view);
+    let starts = rest(r, view.extent, more);
+    let operands = widened(r, start, starts);
+    Some(Place {
+        index: advance(r, view.index, start, 1),
+        extent: r.op(Op::ULt, &operands),
+        ..view
+    })
 }
 
 fn cast(b: &mut Builder, view: Place, from: &Type, to: &Type) -> Place {

@@ -19,13 +19,19 @@ use crate::{Buffer, Error};
 const REREAD_BYTES: usize = 1 << 20;
 
 impl Arguments {
-    /// Binds the contents of a `.npy`, `.png`, `.jpg` or `.exr` file, or the raw bytes of a `.bin`.
+    /// Binds the contents of a `.npy`, NRRD, NIfTI or picture file, or the raw bytes of a `.bin`.
     pub fn load(&mut self, name: &str, path: &Path) -> Result<(), Error> {
         let signature = self.signature.clone();
         let (place, reader) = (self.place(&signature, name)?, Reader::open(path)?);
         match place {
             Place::Array(receiver @ Receiver { kind: BufferKind::Texture(shape), .. }) => {
                 self.load_texture(&receiver, shape, path, reader)
+            }
+            Place::Array(receiver)
+                if let Some(kind) = self.input_kind(name).cloned()
+                    && reader.kind() != FileKind::Raw =>
+            {
+                self.load_input(&receiver, &kind, path, reader)
             }
             Place::Array(receiver) => {
                 let bound = match self.chosen_format(&receiver)? {
@@ -55,11 +61,22 @@ impl Arguments {
 
     /// Writes a value to a file, in the format of its ending. Commit the result to put it in place.
     pub fn stage(&self, name: &str, path: &Path) -> Result<Staged, Error> {
+        if self.is_sequence_output(name) {
+            let [lengths, elements] =
+                Self::sequence_files(name, path).map(|(name, path)| self.stage(&name, &path));
+            return Ok(lengths?.with(elements?));
+        } else if let Some(staged) = self.stage_nrrd(name, path)? {
+            return Ok(staged);
+        }
         self.show(name, |shown| Ok(Staged::array(path, &shown.for_file(name, path)?)?))
     }
 
     /// Fails if [`Arguments::stage`] is sure to, so that no launch is wasted.
     pub fn probe(&self, name: &str, path: &Path) -> Result<(), Error> {
+        if self.is_sequence_output(name) {
+            let files = Self::sequence_files(name, path);
+            return files.iter().try_for_each(|(name, path)| self.probe(name, path));
+        }
         self.show(name, |shown| shown.for_file(name, path).map(drop))?;
         Ok(Staged::probe(path)?)
     }
@@ -72,7 +89,7 @@ fn load_elements(receiver: &Receiver, path: &Path, reader: Reader) -> Result<Bou
         _ if receiver.kind == BufferKind::ByteAddress => {
             (vec![receiver.count(header.size())?], None)
         }
-        FileKind::Npy => {
+        FileKind::Npy | FileKind::Nrrd | FileKind::Nifti => {
             array::fit(receiver.element, &header).map_err(|why| receiver.refuse(why))?
         }
         FileKind::Png | FileKind::Jpeg | FileKind::Exr => {
@@ -174,7 +191,8 @@ impl Shown<'_> {
                     .map_or(self.bytes.len(), |recode| recode.size_after(self.bytes.len()));
                 (Header::new(Scalar::U8, [size]), recode)
             }
-            FileKind::Npy => self.as_array(),
+            FileKind::Npy | FileKind::Nrrd => self.as_array(),
+            FileKind::Nifti => return Err(refuse("NIfTI is only read; write a .nrrd".into())),
             FileKind::Jpeg => {
                 return Err(refuse("JPEG is only read; write a .png or an .exr".into()));
             }

@@ -72,11 +72,15 @@ fn split_file(shape: TextureShape, reader: &Reader) -> Result<(Vec<usize>, Heade
         (FileKind::Raw, ..) => {
             return Err("raw bytes have no shape; give it that first, as zeros".into());
         }
-        (FileKind::Npy, ..) if axes.len() == rank => (axes.clone(), 1),
-        (FileKind::Npy, _, [axes @ .., channels @ 1..=4]) if axes.len() == rank => {
+        (FileKind::Npy | FileKind::Nrrd | FileKind::Nifti, ..) if axes.len() == rank => {
+            (axes.clone(), 1)
+        }
+        (FileKind::Npy | FileKind::Nrrd | FileKind::Nifti, _, [axes @ .., channels @ 1..=4])
+            if axes.len() == rank =>
+        {
             (axes.into(), *channels)
         }
-        (FileKind::Npy, ..) => {
+        (FileKind::Npy | FileKind::Nrrd | FileKind::Nifti, ..) => {
             let (names, given) = (axis_names(shape).join(", "), reader.header().shape_text());
             return Err(format!(
                 "it takes an array of shape ({names}, 1 to 4 channels), not {given}"
@@ -196,7 +200,9 @@ impl Arguments {
         let format =
             self.fixed_format(receiver)?.map_or_else(|| format::suited_to(receiver, &texel), Ok)?;
         let recode = match reader.kind() {
-            FileKind::Npy => file_format(&texel, format).recode(format),
+            FileKind::Npy | FileKind::Nrrd | FileKind::Nifti => {
+                file_format(&texel, format).recode(format)
+            }
             _ => file_format(&texel, format).recode_image(format),
         };
         self.attach_texels(receiver, shape, &axes, format, read_buffer(path, reader, recode)?)

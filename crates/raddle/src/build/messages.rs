@@ -32,8 +32,8 @@ pub(super) fn definition(
     message: &Message,
     signature: &Signature,
 ) -> Result<String, Error> {
-    let place =
-        signature.sources.locate(message.span).filter(|_| message.kind != MessageKind::Print);
+    let is_harmless = matches!(message.kind, MessageKind::Print | MessageKind::Progress);
+    let place = signature.sources.locate(message.span).filter(|_| !is_harmless);
     let mut pieces = Vec::from_iter(
         place.map(|at| Piece::Text(format!("{}:{}:{}: ", at.file, at.line, at.column))),
     );
@@ -60,7 +60,7 @@ pub(super) fn definition(
     };
     let body: String = pieces.into_iter().map(statement).collect();
     let status = match message.kind {
-        MessageKind::Print => "OK",
+        _ if is_harmless => "OK",
         MessageKind::TooWide => "TOO_WIDE",
         _ => "FAILED",
     };

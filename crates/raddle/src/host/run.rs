@@ -12,7 +12,7 @@ use crate::device::Launch;
 use crate::kernel::WIDE_BYTES;
 use crate::log::{self, Heard};
 use crate::table::{Slot, Table};
-use crate::{Buffer, Error, Fault};
+use crate::{Buffer, Error, Fault, Progress};
 
 pub(crate) enum Ending {
     Finished {
@@ -234,6 +234,11 @@ impl Runtime for Run<'_, '_> {
 
     fn print(&mut self, message: MessageId, arguments: &[u64]) -> Result<(), Stop> {
         let message = &self.program.facts.messages[message.as_u32() as usize];
+        if let (MessageKind::Progress, &[steps, active, strands]) = (message.kind, arguments) {
+            let [steps, active, strands] = [steps, active, strands].map(|count| count as u32);
+            self.call.watcher.inspect(|watch| watch(Progress { steps, active, strands }));
+            return Ok(());
+        }
         self.hear(Heard::from_host(message, arguments, &self.call.device.allowed))
     }
 

@@ -3,10 +3,10 @@
 use raddle_ir::{Diagnostic, Span};
 
 use super::Checker;
-use super::lookup::{Found, with_suggestion};
+use super::lookup::Found;
 use crate::decls::{DeclId, DeclKind};
-use crate::syntax::SCRIPT;
 use crate::syntax::ast::{ExprKind, Keyword};
+use crate::syntax::{Name, SCRIPT};
 use crate::types::{DeclRef, List, Ty, Tys};
 use crate::{EntryKind, EntryPoint};
 
@@ -86,9 +86,9 @@ impl Checker<'_> {
         let functions = self.free_functions();
         let named = functions.iter().copied().filter(|&id| self.decls[id].name == name);
         let Some(id) = named.min_by_key(|&id| self.entry_kind(id).is_none()) else {
-            let names = functions.iter().map(|&id| self.decls[id].name.to_string()).collect();
+            let names = functions.iter().map(|&id| self.decls[id].name.as_str());
             let error = Diagnostic::error(Span::NONE, format!("there is no entry point `{name}`"));
-            return Err(with_suggestion(error, name, names));
+            return Err(error.with_suggestion(name, names));
         };
         match self.stage(id) {
             Some(stage) if stage != "compute" => {
@@ -98,6 +98,14 @@ impl Checker<'_> {
             }
             _ => self.specialised(id),
         }
+    }
+
+    /// The library's function of a name, with its one generic argument.
+    pub fn library_function(&mut self, name: &str, argument: Ty) -> Result<DeclRef, Diagnostic> {
+        self.decls.load(Name::new(name));
+        let missing = || Diagnostic::error(Span::NONE, format!("the library has no `{name}`"));
+        let decl = *self.decls.named(DeclId::ROOT, Name::new(name)).first().ok_or_else(missing)?;
+        Ok(DeclRef { decl, args: self.types.list(&[argument]) })
     }
 
     fn specialised(&mut self, id: DeclId) -> Result<DeclRef, Diagnostic> {

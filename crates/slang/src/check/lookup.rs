@@ -267,7 +267,7 @@ impl Checker<'_> {
         let intrinsics = self.decls.deferred_names().filter(|name| !name.starts_with("__"));
         names.extend(intrinsics.map(|name| name.to_string()));
         let error = Diagnostic::error(span, format!("`{name}` is not defined"));
-        self.report(with_suggestion(error, &name, names));
+        self.report(error.with_suggestion(&name, names));
     }
 
     pub(super) fn names_in(&self, scope: DeclId) -> Vec<String> {
@@ -278,20 +278,5 @@ impl Checker<'_> {
 
     pub(super) fn member_names(&mut self, ty: Ty) -> Vec<String> {
         self.facets(ty).iter().flat_map(|facet| self.names_in(facet.scope.decl)).collect()
-    }
-}
-
-/// Adds the name that is nearest to a misspelt one, if any is near.
-pub fn with_suggestion(error: Diagnostic, wrong: &str, names: Vec<String>) -> Diagnostic {
-    let limit = wrong.chars().count().div_ceil(3).min(3);
-    let distance =
-        |name: &str| strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase());
-    let near =
-        names.into_iter().filter(|name| name != wrong && name.len().abs_diff(wrong.len()) <= limit);
-    match near.map(|name| (distance(&name), name)).min() {
-        Some((distance, name)) if distance <= limit && distance < wrong.len() => {
-            error.with_help(format!("did you mean `{name}`?"))
-        }
-        _ => error,
     }
 }

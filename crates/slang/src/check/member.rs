@@ -3,7 +3,7 @@
 use raddle_ir::{Diagnostic, Span};
 
 use super::Checker;
-use super::lookup::{Found, with_suggestion};
+use super::lookup::Found;
 use super::meaning::{Meaning, Overloads};
 use super::shape::{Dims, Shape};
 use crate::decls::DeclId;
@@ -63,7 +63,7 @@ impl Checker<'_> {
             _ => format!("`{}`", self.decls[namespace].name),
         };
         let error = Diagnostic::error(name.span, format!("there is no `{}` in {place}", name.name));
-        self.report(with_suggestion(error, &name.name, self.names_in(namespace)));
+        self.report(error.with_suggestion(&name.name, self.names_in(namespace)));
         Meaning::Type(Ty::ERROR)
     }
 
@@ -107,7 +107,7 @@ impl Checker<'_> {
                 format!("`{}` has no member `{}`", self.show(ty), name.name),
             );
             let names = self.member_names(ty);
-            self.report(with_suggestion(error, &name.name, names));
+            self.report(error.with_suggestion(&name.name, names));
         }
         Meaning::Type(Ty::ERROR)
     }

@@ -49,7 +49,6 @@ use crate::types::{DeclRef, List, Ty, Types};
 
 pub use entry::Registered;
 pub use fields::Field;
-pub use lookup::with_suggestion;
 pub use place::VariableKind;
 pub use signature::{Mode, Param, Signature, is_coherent};
 

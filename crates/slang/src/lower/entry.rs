@@ -7,7 +7,7 @@ use super::Lowerer;
 use super::function::{Job, Shape};
 use super::place::Place;
 use crate::EntryKind;
-use crate::check::{Field, with_suggestion};
+use crate::check::Field;
 use crate::decls::DeclKind;
 use crate::syntax::ast::{self, Keyword, Modifiers};
 use crate::types::{DeclRef, Ty};
@@ -134,7 +134,7 @@ impl<'a> Lowerer<'_, 'a> {
                 semantic.span,
                 format!("a compute shader has no `{}`", semantic.name),
             );
-            self.errors.push(with_suggestion(error, &semantic.name, names));
+            self.errors.push(error.with_suggestion(&semantic.name, names));
             return self.zero(ty);
         };
         let components: Values =

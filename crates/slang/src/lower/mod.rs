@@ -17,6 +17,7 @@ mod host;
 mod intrinsic;
 mod parameters;
 mod place;
+mod provider;
 mod stmt;
 mod textures;
 mod types;
@@ -36,6 +37,7 @@ use crate::types::{DeclRef, List, Ty};
 use place::Place;
 
 pub use constant::{evaluate, layout};
+pub use provider::StandardLibrary;
 
 struct Lowerer<'c, 'a> {
     checker: &'c mut Checker<'a>,

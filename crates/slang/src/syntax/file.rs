@@ -7,29 +7,9 @@ pub struct File {
 }
 
 impl File {
-    /// Reads UTF-8, or UTF-16 after its byte order mark. Bytes that are neither are Latin-1.
     pub fn decode(name: String, bytes: &[u8]) -> File {
-        let text = match bytes {
-            [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-            [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-            [0xEF, 0xBB, 0xBF, rest @ ..] | rest => decode_utf8(rest),
-        };
-        File { name, text }
+        File { name, text: raddle_ir::decode_source(bytes) }
     }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-    String::from_utf16_lossy(&units)
-}
-
-fn decode_utf8(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-    }
-    text
 }
 
 /// Finds the files that `#include` names.
