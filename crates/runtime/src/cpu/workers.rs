@@ -2,6 +2,7 @@
 //!
 //! The calling thread starts on the tiles at once, and helpers join in as they wake. It waits for
 //! tiles and never for helpers, so a launch does not pay for one that wakes too late to be of use.
+//! Waking takes longer than a small launch, so a helper stays awake a while for the next one.
 
 #![allow(unsafe_code)]
 
@@ -9,7 +10,7 @@ use std::cell::RefCell;
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -20,8 +21,10 @@ use crate::{Error, Memory};
 
 /// The work, in cycles, that repays waking a thread.
 const CYCLES_PER_WORKER: u64 = 100_000;
+/// How long a helper stays awake after a launch.
+const LINGER: Duration = Duration::from_millis(1);
 /// The work that repays taking a chunk from the shared counter.
-const CYCLES_PER_CHUNK: u64 = 20_000;
+const CYCLES_PER_CHUNK: u64 = 10_000;
 /// How long the caller polls for the last tiles before it sleeps. Waking takes about this long.
 const PATIENCE: Duration = Duration::from_micros(100);
 const STACK_BYTES: usize = 8 << 20;
@@ -52,12 +55,13 @@ pub struct Launch {
 pub struct Workers {
     count: Option<NonZero<usize>>,
     pool: OnceLock<Option<ThreadPool>>,
+    board: Arc<Board>,
 }
 
 impl Workers {
     /// Without a count, there is a worker for each core that the process may use.
     pub fn new(count: Option<NonZero<usize>>) -> Self {
-        Self { count, pool: OnceLock::new() }
+        Self { count, pool: OnceLock::new(), board: Arc::default() }
     }
 
     pub fn count(&self) -> usize {
@@ -85,7 +89,9 @@ impl Workers {
         let total = launch.tiles.iter().map(|&count| u128::from(count)).product::<u128>();
         let total =
             u64::try_from(total).ok().filter(|&n| n <= 1 << 62).ok_or(Error::LaunchTooLarge)?;
-        let useful = (total.saturating_mul(launch.tile_cost) / CYCLES_PER_WORKER).min(total);
+        let shares = |cycles: u64| (total.saturating_mul(launch.tile_cost) / cycles).min(total);
+        let awake = self.board.awake.load(Ordering::Relaxed);
+        let useful = shares(CYCLES_PER_WORKER).max(shares(CYCLES_PER_CHUNK).min(awake + 1));
         let pool = if useful > 1 { self.pool()? } else { None };
         with_scratch(launch.scratch_bytes, |scratch| match pool {
             // SAFETY: the caller's promise.
@@ -93,8 +99,11 @@ impl Workers {
             Some(pool) => {
                 let workers = useful.min(pool.current_num_threads() as u64 + 1);
                 let job = Arc::new(Job::new(launch, total, workers));
-                let shared = Arc::clone(&job);
-                pool.spawn(move || shared.help(workers - 2));
+                self.board.post(&job);
+                if let Some(others) = workers.checked_sub(awake + 2) {
+                    let (job, board) = (Arc::clone(&job), Arc::clone(&self.board));
+                    pool.spawn(move || board.help(job, others));
+                }
                 job.work(scratch);
                 job.wait();
             }
@@ -133,6 +142,52 @@ fn with_scratch(bytes: usize, work: impl FnOnce(*mut u8)) -> Result<(), Error> {
         work(kept.insert(large_enough.map_or_else(|| Memory::zeroed(bytes), Ok)?).as_mut_ptr());
         Ok(())
     })
+}
+
+/// Where helpers that are awake find the next launch.
+#[derive(Default)]
+struct Board {
+    latest: Mutex<Option<Arc<Job>>>,
+    /// How many launches have been posted.
+    posted: AtomicU64,
+    /// How many helpers are watching.
+    awake: AtomicU64,
+}
+
+impl Board {
+    fn latest(&self) -> MutexGuard<'_, Option<Arc<Job>>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn post(&self, job: &Arc<Job>) {
+        *self.latest() = Some(Arc::clone(job));
+        self.posted.fetch_add(1, Ordering::Release);
+    }
+
+    /// Wakes `others` more helpers, as a tree so that no thread pays for many, and then works.
+    fn help(self: Arc<Self>, first: Arc<Job>, others: u64) {
+        for share in [others.div_ceil(2), others / 2].into_iter().filter(|&share| share > 0) {
+            let (board, job) = (Arc::clone(&self), Arc::clone(&first));
+            rayon::spawn(move || board.help(job, share - 1));
+        }
+        let (mut job, mut seen) = (Some(first), 0);
+        while let Some(current) = job {
+            // A helper with no scratch memory leaves the tiles to the others.
+            let _ = with_scratch(current.launch.scratch_bytes, |scratch| current.work(scratch));
+            job = self.watch(&mut seen);
+        }
+    }
+
+    fn watch(&self, seen: &mut u64) -> Option<Arc<Job>> {
+        let start = Instant::now();
+        self.awake.fetch_add(1, Ordering::Relaxed);
+        while self.posted.load(Ordering::Acquire) == *seen && start.elapsed() < LINGER {
+            thread::yield_now();
+        }
+        self.awake.fetch_sub(1, Ordering::Relaxed);
+        let before = std::mem::replace(seen, self.posted.load(Ordering::Acquire));
+        self.latest().clone().filter(|_| *seen != before)
+    }
 }
 
 /// A launch in progress. A late helper may hold it after [`Workers::run`] has returned.
@@ -183,18 +238,6 @@ impl Job {
         if done > 0 && self.finished.fetch_add(done, Ordering::Release) + done == self.total {
             self.caller.unpark();
         }
-    }
-
-    /// Wakes `others` more helpers, as a tree so that no thread pays for many, and then works.
-    fn help(self: Arc<Self>, others: u64) {
-        for share in [others.div_ceil(2), others / 2] {
-            if share > 0 {
-                let job = Arc::clone(&self);
-                rayon::spawn(move || job.help(share - 1));
-            }
-        }
-        // A helper with no scratch memory leaves the tiles to the others.
-        let _ = with_scratch(self.launch.scratch_bytes, |scratch| self.work(scratch));
     }
 
     fn wait(&self) {
