@@ -167,6 +167,10 @@ impl<'a> Interior<'a> {
                     let moves = self.sum(data.args[1]).is_some_and(|index| index.stride != 0);
                     self.accesses += u32::from(moves && self.assume(data.args[2], true));
                 }
+                Op::If(_) | Op::Select if is_certain && self.is_border(data.args[0]) => {
+                    self.assume(data.args[0], false);
+                    data.regions.iter().skip(1).for_each(|&inner| self.region(inner, true));
+                }
                 Op::If(label) => {
                     // The arm that does more is taken to be the inner one.
                     let work = |arm: usize| {
@@ -193,6 +197,28 @@ impl<'a> Interior<'a> {
         }
     }
 
+    /// Whether a condition picks out first and last rows or columns: `x == 0 || x == n - 1`.
+    fn is_border(&self, condition: Value) -> bool {
+        match self.function.expression(condition) {
+            Some((Op::Or, &[a, b])) => self.is_border(a) && self.is_border(b),
+            Some((Op::Eq, &[a, b])) => self.inside_border(a, b).is_some(),
+            _ => false,
+        }
+    }
+
+    /// For `a == b` at a border: the two in the order that they have inside it.
+    fn inside_border(&self, a: Value, b: Value) -> Option<[Value; 2]> {
+        let (place, end) = if self.placed[a] { (a, b) } else { (b, a) };
+        let is_id = matches!(self.function.expression(place), Some((Op::Thread(_), _)));
+        match self.function.expression(end) {
+            _ if !is_id || !self.placed[place] || self.placed[end] => None,
+            Some((Op::Add, &[_, step])) if self.function.as_bits(step) == Some(u32::MAX.into()) => {
+                Some([place, end])
+            }
+            _ => (self.function.as_bits(end) == Some(0)).then_some([end, place]),
+        }
+    }
+
     /// Assumes as much as it can of a condition's having some truth, and says whether that is all.
     fn assume(&mut self, condition: Value, truth: bool) -> bool {
         if let Some(assumed) = self.assumed[condition] {
@@ -207,6 +233,9 @@ impl<'a> Interior<'a> {
             }
             (Some((op @ (Op::SLt | Op::SLe | Op::ULt | Op::ULe), &[a, b])), true) => {
                 self.order(op, a, b)
+            }
+            (Some((Op::Eq, &[a, b])), false) | (Some((Op::Ne, &[a, b])), true) => {
+                self.inside_border(a, b).is_some_and(|[low, high]| self.order(Op::ULt, low, high))
             }
             (Some((Op::SLt, &[a, b])), false) => self.order(Op::SLe, b, a),
             (Some((Op::SLe, &[a, b])), false) => self.order(Op::SLt, b, a),
