@@ -246,6 +246,27 @@ impl<'a> Lowering<'a> {
         });
     }
 
+    /// As [`Self::for_each`], for threads that each walk down a column. There are often few columns,
+    /// so a CPU takes them a wave at a time, where it would choose a wider gang for such a loop.
+    fn for_each_column(&mut self, r: &mut Rewriter<'_>, space: &[Value], body: Body<'_, 'a>) {
+        let last = space.len() - 1;
+        if last == 0 || self.place != Place::Host || self.target.device != DeviceKind::Cpu {
+            return self.for_each(r, Team::Thread, space, body);
+        }
+        let mut waves = Values::from_slice(space);
+        waves[last] = pieces_of(r, space[last], reduce::LANES);
+        self.for_each(r, Team::Wave, &waves, &mut |this, r, at| {
+            let (mut indices, lane) = (Values::from_slice(at), reduce::lane_like(r, at[last]));
+            let first = r.op_with(Op::Mul, at[last], reduce::LANES);
+            indices[last] = r.op(Op::Add, &[first, lane]);
+            let exists = r.op(Op::ULt, &[indices[last], space[last]]);
+            let guarded = Guarded::begin(r, exists);
+            this.ranges.assume(r, &indices, space);
+            this.at_threads(|this| body(this, r, &indices));
+            guarded.end(r, &[], &[]);
+        });
+    }
+
     /// Runs `body` for each index of a space: side by side in host code, and in order in a thread.
     fn for_each(&mut self, r: &mut Rewriter<'_>, team: Team, space: &[Value], body: Body<'_, 'a>) {
         if self.place != Place::Host || space.is_empty() {

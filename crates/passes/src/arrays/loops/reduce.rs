@@ -19,7 +19,7 @@ use super::{Lowering, Place};
 use crate::arrays::control::{Counting, Guarded, bit_length, number, piece, pieces, pieces_of};
 use crate::arrays::work::with_inner;
 
-const LANES: u64 = 32;
+pub(super) const LANES: u64 = 32;
 const LINK: u64 = 8;
 const CHAIN: u64 = 4 * LINK;
 const BLOCK: u64 = LANES * CHAIN;
@@ -37,7 +37,7 @@ pub(super) fn lane(b: &mut Builder) -> Value {
     b.op(Op::Thread(Builtin::Lane), &[])
 }
 
-fn lane_like(b: &mut Builder, like: Value) -> Value {
+pub(super) fn lane_like(b: &mut Builder, like: Value) -> Value {
     let lane = lane(b);
     b.resize(lane, b.scalar(like))
 }

@@ -103,7 +103,7 @@ impl Lowering<'_> {
         let tables = self.allocate_for(r, &neutrals, &[&[chunks], &shape[..]].concat());
         let in_table = |chunk: Value, place: &[Value]| [&[chunk], place].concat();
 
-        self.for_each(r, Team::Thread, &with_first(chunks, &space), &mut |this, r, at| {
+        self.for_each_column(r, &with_first(chunks, &space), &mut |this, r, at| {
             let bins = Counting::below(r, shape[0], &[]);
             this.store(r, &tables, &in_table(at[0], &with_first(bins.index, at)), &neutrals);
             bins.end(r, &[]);
