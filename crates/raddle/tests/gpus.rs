@@ -1,5 +1,7 @@
 //! What the API promises on each GPU that is here, and what the code for GPUs looks like.
 
+use std::io::Write;
+
 use raddle::{Buffer, Cpu, Device, DeviceKind, Error, Extent, Form, Module, Options};
 
 fn module(source: &str) -> Module {
@@ -7,7 +9,9 @@ fn module(source: &str) -> Module {
 }
 
 fn open(kind: DeviceKind) -> Option<Device> {
-    Device::open(kind, &Default::default()).inspect_err(|why| eprintln!("skipped: {why}")).ok()
+    // The test runner would hide what `eprintln!` says.
+    let say = |why: &Error| _ = writeln!(std::io::stderr(), "skipped on {kind}: {why}");
+    Device::open(kind, &Default::default()).inspect_err(say).ok()
 }
 
 fn gpus() -> impl Iterator<Item = Device> {

@@ -2,6 +2,7 @@
 //! interpreter once the passes for wgpu have rewritten it, and on an adapter if there is one.
 
 use std::cell::Cell;
+use std::io::Write;
 
 use raddle_ir::{DeviceKind, Module, Op, Scalar, Sources, Type, eval, parse};
 use raddle_passes::{Target, run_alone};
@@ -154,18 +155,23 @@ fn the_passes_keep_every_result() {
     }
 }
 
+/// The test runner would hide what `eprintln!` says.
+fn say_skipped(why: impl std::fmt::Display) {
+    writeln!(std::io::stderr(), "skipped: {why}").unwrap();
+}
+
 #[test]
 fn an_adapter_gives_every_result_that_is_not_its_to_choose() {
     let gpu = match Wgpu::open() {
         Ok(gpu) => gpu,
-        Err(why) => return eprintln!("skipped: {why}"),
+        Err(why) => return say_skipped(why),
     };
     let int64 = gpu.features.contains(Features::SHADER_INT64);
     let adapter =
         Adapter { int64, float64: gpu.features.contains(Features::SHADER_F64), ..Adapter::ANY };
     for (table, module) in tables() {
         let Ok(shader) = emit(&module, &adapter, Packing::Separate) else {
-            eprintln!("skipped: the adapter lacks a type that {} converts to", table.from);
+            say_skipped(format!("the adapter lacks a type that {} converts to", table.from));
             continue;
         };
         let Buffers::Separate { slots, rows } = shader.buffers.clone() else { panic!("pooled") };

@@ -27,7 +27,10 @@ const SHORTCOMINGS: [&str; 3] =
     ["the adapter allows", "the adapter does not", "; the device's have"];
 
 pub fn binary() -> Command {
-    Command::new(setting("RADDLE_BIN", env!("CARGO_BIN_EXE_raddle")))
+    let mut command = Command::new(setting("RADDLE_BIN", env!("CARGO_BIN_EXE_raddle")));
+    // Mesa looks for a display there, and prints an error of its own if this is not set.
+    command.env("XDG_RUNTIME_DIR", std::env::temp_dir());
+    command
 }
 
 fn raddle(verb: &str, program: &Program) -> Command {
