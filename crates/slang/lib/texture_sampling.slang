@@ -127,7 +127,7 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     {
         let layers = __level(0).size.z / (1 + 5 * Cube);
         let layer = N > Axes + Cube ? min(uint(__roundEven(location[N - 1])), max(layers, 1) - 1) : 0;
-        __Lookup at = { sampler, bit_cast<float3>(location), layer, bit_cast<int3>(offset), false, 0.0 };
+        __Lookup at = { sampler, reinterpret<float3>(location), layer, reinterpret<int3>(offset), false, 0.0 };
         if (Cube == 1)
         {
             let face = __face(at.point);
@@ -247,11 +247,11 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     // How far a step of the location goes, in texels of the first level, squared.
     float __footprint(vector<float, N> location, vector<float, Axes + Cube> step)
     {
-        var moved = bit_cast<float3>(step);
+        var moved = reinterpret<float3>(step);
         if (Cube == 1)
         {
-            let face = __face(bit_cast<float3>(location));
-            let seen = __onFace(bit_cast<float3>(location), face);
+            let face = __face(reinterpret<float3>(location));
+            let seen = __onFace(reinterpret<float3>(location), face);
             moved = __onFace(moved, face);
             moved = float3(0.5 * (moved.xy * seen.z - seen.xy * moved.z) / (seen.z * seen.z), 0.0);
         }
@@ -278,7 +278,7 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
         Texel gathered;
         [unroll] for (int i = 0; i < 4; i++)
         {
-            at.offset = bit_cast<int3>(offsets[i]);
+            at.offset = reinterpret<int3>(offsets[i]);
             gathered[i] = __gather(at, channel).w;
         }
         return gathered;

@@ -24,7 +24,7 @@ extension<S : __BuiltinArithmeticType, let N : int> vector<S, N> : ITexelElement
 // All four channels. One that is missing is 0, or 1 if it is alpha.
 vector<T.Element, 4> __channels<T : ITexelElement>(T texel)
 {
-    var all = bit_cast<vector<T.Element, 4>>(texel);
+    var all = reinterpret<vector<T.Element, 4>>(texel);
     if (T.elementCount < 4)
         all.w = T.Element(1);
     return all;
@@ -158,7 +158,7 @@ uint __smallFloat(float value, uint fractionBits)
     if (T is ITexelElement)
     {
         if (__word(format, __FormatWord.Size) != 0)
-            return bit_cast<T>(__decode<T.Element>(__encode(__channels(value), format), format));
+            return reinterpret<T>(__decode<T.Element>(__encode(__channels(value), format), format));
     }
     return value;
 }
@@ -232,7 +232,7 @@ struct __Texels<T : ITexelElement>
         Texel texel = T.Element(0);
         if (level.holds(place))
             texel = __read(level.index(place));
-        return bit_cast<T>(texel);
+        return reinterpret<T>(texel);
     }
 
     [ForceInline] void __store(uint3 place, T value)

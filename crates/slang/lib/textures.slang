@@ -3,7 +3,7 @@
 // A place of `N` numbers, whose last is a layer if there are more than `Axes`.
 uint3 __place<let Axes : int, let N : int>(vector<uint, N> place)
 {
-    let all = bit_cast<uint3>(place);
+    let all = reinterpret<uint3>(place);
     return Axes == 1 ? all.xzy : all;
 }
 
@@ -35,9 +35,9 @@ struct __Mips<T : ITexelElement, let Axes : int, let N : int>
     { return __gather(__comparing(AT, reference), channel, { offset, second, third, fourth }); }
 
 #define SAMPLING \
-    T SampleLevel(SAMPLER LOCATION, float lod, OFFSET) { return bit_cast<T>(__sample(AT, lod)); } \
+    T SampleLevel(SAMPLER LOCATION, float lod, OFFSET) { return reinterpret<T>(__sample(AT, lod)); } \
     T SampleGrad(SAMPLER LOCATION, STEPS, OFFSET, float leastLod = -1e9) \
-    { return bit_cast<T>(__sample(AT, max(__lod(location, dx, dy), leastLod))); } \
+    { return reinterpret<T>(__sample(AT, max(__lod(location, dx, dy), leastLod))); } \
     float SampleCmpLevel(COMPARER LOCATION, float reference, float lod, OFFSET) \
     { return float(__sample(__comparing(AT, reference), lod).x); } \
     float SampleCmpLevelZero(COMPARER LOCATION, float reference, OFFSET) \
@@ -60,7 +60,7 @@ struct __Readable<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     // The place, and then the mip level.
     [ForceInline] T Load(vector<int, N + 1> location, OFFSET)
     {
-        let place = bit_cast<vector<uint, N>>(location) + bit_cast<vector<uint, N>>(offset);
+        let place = reinterpret<vector<uint, N>>(location) + reinterpret<vector<uint, N>>(offset);
         return __load(__place<Axes, N>(place), uint(location[N]));
     }
 
