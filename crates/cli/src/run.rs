@@ -28,6 +28,7 @@ pub fn run(run: &Run, module: &Module) -> Result<(), Error> {
 
     let mut arguments = bind(run, &kernel)?;
     probe_outputs(run, &arguments)?;
+    diderot::mention_unused_outputs(run, module, &arguments);
     let times = match kernel.is_host_code() {
         true => call(run, &kernel, &mut arguments)?,
         false => launch(run, &kernel, &arguments)?,

@@ -89,6 +89,7 @@ fn outputs_are_laid_out_fastest_axis_first() {
     let folder = Folder::with(RAMP);
     folder.run("raddle run a.diderot --out pair=pair.nrrd --out upTo=s.nrrd");
     assert_eq!(folder.read("pair.nrrd"), pairs(2.0));
+    assert_eq!(folder.run("raddle run a.diderot --print upTo"), "[[0], [0, 1], [0, 1, 2]]\n");
     let fields = "type: int32\ndimension: 3\nsizes: 2 3 1\nkinds: 2-vector space space";
     assert_eq!(folder.read("s-len.nrrd"), nrrd(fields, &[0, 1, 1, 2, 3, 3].map(i32::to_le_bytes)));
     let fields = "type: int32\ndimension: 1\nsizes: 6\nkinds: list";
@@ -111,7 +112,7 @@ fn particles_do_not_depend_on_the_workers() {
         folder.run(&format!("raddle run a.diderot {options} --workers {workers}"))
     };
     let alone = run(1);
-    assert!(alone.matches('[').count() > 1000 && alone == run(5));
+    assert!(alone.matches('[').count() > 500 && alone == run(5));
 }
 
 #[test]

@@ -176,12 +176,12 @@ impl Stencil<'_> {
         self.site.wanted.iter().map(|sample| sample.below(count)).collect()
     }
 
-    /// Sums over the first `count` axes. Planes, and all that is near a border, are left as loops,
-    /// which keeps the code small.
+    /// Sums over the first `count` axes. The last axis of a wide stencil, and all that is near a
+    /// border, are left as loops, which keeps the code small.
     fn sums(&mut self, b: &mut Builder, count: usize, at: Cursor) -> Sums {
         match (count, at.is_within) {
             (0, _) => self.one_sample(b, at),
-            (1 | 2, None) => {
+            (_, None) if count == 1 || self.kernel().taps() == 2 => {
                 let weights = self.flat_weights(b, count);
                 self.flat_sums(b, &weights, at.offset)
             }

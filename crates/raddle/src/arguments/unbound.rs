@@ -1,5 +1,6 @@
 //! Finds what the entry point reaches and has no value yet.
 
+use raddle_diderot::manifest::InputKind;
 use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, Parameter, UniformKind};
 
 use super::Arguments;
@@ -41,7 +42,10 @@ impl Arguments {
                         unbound.push(Unbound {
                             name: name.clone(),
                             type_name: type_name.clone(),
-                            takes_array: true,
+                            takes_array: !matches!(
+                                self.input_kind(name),
+                                Some(InputKind::Text { .. })
+                            ),
                         });
                     }
                 }

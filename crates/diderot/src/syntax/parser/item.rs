@@ -41,7 +41,7 @@ impl<'a> Parser<'a, '_> {
             self.create()
         } else if matches!(self.fixed(), "initialize" | "start" | "update" | "global") {
             Ok(Item::Block(self.method()?))
-        } else if self.at_type() && self.version.advice_on(self.peek().text).is_none() {
+        } else if self.at_type() {
             self.global()
         } else {
             self.expected("a declaration")
