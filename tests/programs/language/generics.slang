@@ -1,6 +1,6 @@
 // Constraints, associated types, extensions, default methods, and the most specific overload.
-// run: --groups 1 --zeros results=9
-// expect results = [6, 9, 100, 1, 0, 1, 2, 14, 8]
+// run: --groups 1 --zeros results=10
+// expect results = [6, 9, 100, 1, 0, 1, 2, 14, 8, 2]
 RWStructuredBuffer<int> results;
 
 interface ISequence
@@ -39,6 +39,10 @@ extension<S : ISequence> S
 
 S.Item head<S>(S sequence) where S : ISequence where S.Item == int { return sequence.first(); }
 
+interface ISource { associatedtype Items : ISequence where Items.Item == int; Items items(); }
+struct Counting : ISource { typealias Items = Range<3>; Items items() { return {}; } }
+int last<S : ISource>(S source) { return source.items().at(S.Items.LENGTH - 1); }
+
 int kind<T>(T value) { return 0; }
 int kind<T : IArithmetic>(T value) { return 1; }
 int kind<T : IFloat>(T value) { return 2; }
@@ -64,4 +68,5 @@ void main()
     twice(cell);
     results[7] = cell.value;
     results[8] = first(int2(8, 9));
+    results[9] = last(Counting());
 }

@@ -47,10 +47,13 @@ impl<'a> Checker<'a> {
             return so_far[..].into();
         }
         // Reading a constraint may ask for these facets too, as in `where T.A == int`.
-        let assumed = self.assumed_interfaces(ty);
+        self.assumptions(key.1);
+        if let Term::Param(param, _) = self.types[ty] {
+            self.constraints(self.decls[param].parent);
+        }
         self.open_facets.push((ty, Vec::new()));
         self.deeper(self.decls[self.cx.scope].span, |this| {
-            this.add_declared_facets(ty, assumed);
+            this.add_declared_facets(ty);
             this.add_extension_facets(ty);
         });
         let mut facets = self.open_facets.pop().map_or(Vec::new(), |(_, facets)| facets);
@@ -86,8 +89,8 @@ impl<'a> Checker<'a> {
         Some(DeclRef { decl: self.library(name), args })
     }
 
-    fn add_declared_facets(&mut self, ty: Ty, assumed: Tys) {
-        for interface in assumed {
+    fn add_declared_facets(&mut self, ty: Ty) {
+        for interface in self.assumed_interfaces(ty) {
             self.add_base(ty, interface, None, OWN);
         }
         let Some(head) = self.head(ty).filter(|_| !self.is_interface(ty)) else { return };
