@@ -19,7 +19,7 @@ __Eigensystem<T, 2> __eigen2<T>(T xx, T xy, T yy)
     T slope = scale == T(0) ? T(0) : off / (across + sqrt(across * across + off * off));
     T cosine = T(1) / sqrt(slope * slope + T(1));
     T shift = slope * xy;
-    bool isFirst = gap >= T(0);
+    bool isFirst = xx >= yy;
     T x = isFirst ? cosine : slope * cosine;
     T y = isFirst ? slope * cosine : cosine;
 
