@@ -82,6 +82,8 @@ pub fn lower(
         population: None,
         births: None,
         search: None,
+        needs_trial: None,
+        is_trial: None,
         depth: 0,
         steps: 0,
         error: None,
@@ -180,6 +182,10 @@ struct Lowerer<'a> {
     /// The records of the strands that this one has made in this step.
     births: Option<sequence::Accumulator>,
     search: Option<grid::Search>,
+    /// A variable of host code, if the grid goes by the radii that strands have used.
+    needs_trial: Option<Value>,
+    /// Whether the launch is only to find those out.
+    is_trial: Option<Value>,
 
     depth: usize,
     steps: usize,

@@ -42,7 +42,9 @@ impl<'a> Lowerer<'a> {
             .iter()
             .map(|arg| if is_literal(arg) { Vec::new() } else { self.data(arg) })
             .collect();
-        let is_heard = self.arena.map_or(self.bool(true), |arena| arena.is_heard);
+        let is_real = self.is_real();
+        let is_heard =
+            self.arena.map_or(is_real, |arena| self.op(Op::And, &[arena.is_heard, is_real]));
         self.only_if(is_heard, |l| {
             let mut line = Line::default();
             for (arg, value) in args.iter().zip(values) {

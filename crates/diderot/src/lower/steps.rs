@@ -6,7 +6,7 @@
 use raddle_ir::{MessageKind, Op, Scalar, Value};
 
 use super::memory::store_run;
-use super::population::{ACTIVE, Status};
+use super::population::{ACTIVE, List, Status};
 use super::{Binding, Lowerer};
 use crate::facts::Facts;
 use crate::tree::Role;
@@ -14,6 +14,7 @@ use crate::tree::Role;
 /// How many steps independent strands take in their first launch, and the most in any.
 const FIRST_ROUND: u32 = 4;
 const LONGEST_ROUND: u64 = 256;
+const TRIAL_STRANDS: u64 = 256;
 
 impl<'a> Lowerer<'a> {
     /// Whether it makes no difference in what order strands take their steps.
@@ -30,6 +31,8 @@ impl<'a> Lowerer<'a> {
             tree.variables[*id].role == Role::Global && tree.variables[*id].ty.is_dynamic()
         };
         let sequences: Vec<_> = global.assigns.iter().copied().filter(is_sequence).collect();
+        let yes = self.bool(true);
+        self.needs_trial = (!self.are_radii_global()).then(|| self.cell(yes));
         self.method(&tree.start, None);
         let [taken, round] =
             [0, if self.are_independent() { FIRST_ROUND } else { 1 }].map(|first| {
@@ -108,6 +111,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Whether the launch is not a trial.
+    pub(super) fn is_real(&mut self) -> Value {
+        let is_trial = self.is_trial.unwrap_or(self.bool(false));
+        self.not(is_trial)
+    }
+
     fn has(&mut self, cell: Value, status: Status) -> Value {
         let current = self.load(cell);
         self.op_with(Op::Eq, current, status as u64)
@@ -127,9 +136,34 @@ impl<'a> Lowerer<'a> {
 
     /// Runs code that has these facts in a thread for each active strand, with the strand's
     /// variables in scope. `body` gets its index in the list, and the variable that has its status.
+    ///
+    /// If only the strands know their radii, a few of them first have a trial run, to tell those.
     fn for_each_active(&mut self, facts: &Facts, body: impl FnOnce(&mut Self, Value, Value)) {
+        let active = self.active();
+        let Some(needs_trial) = self.needs_trial.filter(|_| !facts.radii.is_empty()) else {
+            return self.launch_strands(active, facts, body);
+        };
+        self.repeat(|l, finished| {
+            let (is_trial, few) =
+                (l.load(needs_trial), l.op_with(Op::UMin, active.count, TRIAL_STRANDS));
+            let count = l.op(Op::Select, &[is_trial, few, active.count]);
+            l.is_trial = Some(is_trial);
+            l.launch_strands(List { count, ..active }, facts, body);
+            l.is_trial = None;
+            let (was_real, no) = (l.not(is_trial), l.bool(false));
+            l.store(needs_trial, no);
+            l.leave_if(was_real, finished);
+        });
+    }
+
+    fn launch_strands(
+        &mut self,
+        active: List,
+        facts: &Facts,
+        body: impl FnOnce(&mut Self, Value, Value),
+    ) {
         let grid = (!facts.radii.is_empty()).then(|| self.build_grid());
-        let (active, records, layout) = (self.active(), self.records(), self.record.clone());
+        let (records, layout) = (self.records(), self.record.clone());
         let header = layout.variables.first().map_or(layout.width(), |(_, range)| range.start);
         let end_of = |is_wanted: &dyn Fn(&_) -> bool| {
             let wanted = layout.variables.iter().filter(|(id, _)| is_wanted(id));
@@ -152,7 +186,13 @@ impl<'a> Lowerer<'a> {
             let values: Vec<_> = cells.iter().map(|&cell| l.load(cell)).collect();
             let mut leaves = l.terms(&values);
             leaves.extend(within(changed).flat_map(|(id, _)| l.variable(*id)));
-            l.commit(|l| l.write_record(records, slot, 0, &leaves));
+            l.commit(|l| {
+                if let Some(is_trial) = l.is_trial {
+                    l.only_if(is_trial, |l| l.write_record(records, slot, 1, &leaves[1..header]));
+                }
+                let is_real = l.is_real();
+                l.only_if(is_real, |l| l.write_record(records, slot, 0, &leaves));
+            });
         });
     }
 }
