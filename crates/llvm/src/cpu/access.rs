@@ -24,8 +24,8 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
     let is_contended = *emitter.function.ty(inst.args[0]) == Type::Memory(Space::Device);
     let is_atomic =
         is_contended && matches!(inst.op, Op::Read(Access::Coherent) | Op::Write(Access::Coherent));
-    let is_tally = !is_contended && matches!(inst.op, Op::Update(_));
-    let turns = if is_tally { Turns::UnrolledIfFull } else { Turns::Looped };
+    let is_short = !is_contended && matches!(inst.op, Op::Update(_));
+    let turns = if is_short { Turns::UnrolledIfFull } else { Turns::Looped };
     let place = Place {
         base,
         index: emitter.value(inst.args[1]),

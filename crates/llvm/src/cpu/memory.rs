@@ -10,7 +10,7 @@ use crate::emit::writer::{Ty, Val, Writer};
 
 const LINE: u64 = 64;
 
-/// A line of zeros, which a gather with no lane on is pointed at. It also serves as the table entry of no memory.
+/// A line of zeros: where a gather with no lane on reads, and the table entry of no memory.
 pub(super) fn zeros() -> Val {
     Val::new(Ty::PTR, "@zeros")
 }

@@ -2,11 +2,11 @@
 //!
 //! Needs tidy vector code with invariants hoisted. Only small innermost loops are copied.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
     Builder, Def, Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Scalar, Type, Value,
     Values, rewrite,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pattern::split_constant;
 use crate::Target;
@@ -32,9 +32,9 @@ struct Counted<'a> {
     step: i64,
     is_signed: bool,
     /// The values that are defined in the loop.
-    inner: EntitySet<Value>,
+    inner: FxHashSet<Value>,
     /// Those of them that are `a + b * counter`, with `a` and `b` fixed.
-    linear: EntitySet<Value>,
+    linear: FxHashSet<Value>,
     checks: Vec<Check>,
 }
 
@@ -49,8 +49,7 @@ struct Check {
 impl<'a> Counted<'a> {
     fn of(function: &'a Function, data: &InstData) -> Option<Counted<'a>> {
         let (body, mut size) = (data.regions[0], 0);
-        let mut inner: EntitySet<Value> = EntitySet::new();
-        inner.extend(function.params(body).iter().copied());
+        let mut inner: FxHashSet<Value> = function.params(body).iter().copied().collect();
         for inst in function.walk(body).map(|inst| &function[inst]) {
             size += 1;
             if size > MAX_SIZE || matches!(inst.op, Op::Loop(_) | Op::Barrier) {
@@ -76,7 +75,7 @@ impl<'a> Counted<'a> {
         function: &'a Function,
         data: &InstData,
         test: &InstData,
-        inner: &EntitySet<Value>,
+        inner: &FxHashSet<Value>,
     ) -> Option<Counted<'a>> {
         let Op::If(own) = test.op else { return None };
         let (counter, limit, leaving, is_signed) = match function.expression(test.args[0])? {
@@ -92,9 +91,9 @@ impl<'a> Counted<'a> {
             .filter(|exit| matches!(exit.op, Op::Continue(_)))?;
         let (base, step) = split_constant(function, repeat.args[position]);
         let is_counted = base == counter && step > 0 && *function.ty(counter) == Type::I32;
-        (is_counted && !stays && !inner.contains(limit)).then(|| {
-            let (first, inner, mut linear) = (data.args[position], inner.clone(), EntitySet::new());
-            linear.insert(counter);
+        (is_counted && !stays && !inner.contains(&limit)).then(|| {
+            let (first, inner) = (data.args[position], inner.clone());
+            let linear = FxHashSet::from_iter([counter]);
             Counted {
                 function,
                 counter,
@@ -110,8 +109,8 @@ impl<'a> Counted<'a> {
     }
 
     fn classify(&mut self, data: &InstData) {
-        let is_fixed = |value: Value| !self.inner.contains(value);
-        let is_known = |value: Value| is_fixed(value) || self.linear.contains(value);
+        let is_fixed = |value: Value| !self.inner.contains(&value);
+        let is_known = |value: Value| is_fixed(value) || self.linear.contains(&value);
         let is_linear = match (data.op, &data.args[..]) {
             (Op::Add | Op::Sub, &[a, b]) => is_known(a) && is_known(b),
             (Op::Mul | Op::Shl, &[a, b]) if is_fixed(b) => is_known(a),
@@ -146,7 +145,7 @@ impl<'a> Counted<'a> {
                 }
                 _ => return None,
             };
-        let is_check = self.linear.contains(index) && !self.inner.contains(length);
+        let is_check = self.linear.contains(&index) && !self.inner.contains(&length);
         is_check.then_some(Check { result: data.results[0], index, constants, length })
     }
 
@@ -156,16 +155,16 @@ impl<'a> Counted<'a> {
         rewriter: &mut Rewriter<'_>,
         value: Value,
         at: Value,
-        known: &mut SecondaryMap<Value, Option<Value>>,
+        known: &mut FxHashMap<Value, Value>,
     ) -> Value {
-        match (known[value], self.function.def(value)) {
-            (Some(new), _) => new,
+        match (known.get(&value), self.function.def(value)) {
+            (Some(&new), _) => new,
             _ if value == self.counter => at,
-            (_, &Def::Result(inst)) if self.inner.contains(value) => {
+            (_, &Def::Result(inst)) if self.inner.contains(&value) => {
                 let data = &self.function[inst];
                 let args: Values =
                     data.args.iter().map(|&arg| self.evaluate(rewriter, arg, at, known)).collect();
-                *known[value].insert(rewriter.op(data.op, &args))
+                *known.entry(value).or_insert(rewriter.op(data.op, &args))
             }
             _ => rewriter.get(value),
         }
@@ -183,7 +182,7 @@ impl<'a> Counted<'a> {
             rewriter.op_with(Op::And, distance, !((1 << self.step.trailing_zeros()) - 1));
         let mut holds = rewriter.op_with(Op::SLe, to, (i64::from(i32::MAX) - self.step) as u64);
         let second = rewriter.op_with(Op::Add, first, 1);
-        let mut known = [SecondaryMap::new(), SecondaryMap::new()];
+        let mut known = [FxHashMap::default(), FxHashMap::default()];
         for (index, [least, most], length) in self.merged_checks() {
             let start = self.evaluate(rewriter, index, first, &mut known[0]);
             let next = self.evaluate(rewriter, index, second, &mut known[1]);

@@ -11,6 +11,7 @@ use raddle_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::pattern::is_in;
 use crate::Target;
 
 /// With more scalar reads than this, memory is the quicker way to spread a lane.
@@ -38,8 +39,7 @@ pub(crate) fn forward_shared(module: &mut Module, _: &Target) {
 
 fn shared_global(function: &Function, data: &InstData) -> Option<GlobalId> {
     let is_access = matches!(data.op, Op::Read(_) | Op::Write(_) | Op::Update(_) | Op::Clear);
-    let memory = *data.args.first().filter(|_| is_access)?;
-    function.as_global(memory).filter(|_| *function.ty(memory) == Type::Memory(Space::Shared))
+    (is_access && is_in(function, data, Space::Shared)).then(|| function.as_global(data.args[0]))?
 }
 
 /// Leaves out any `for`: it is the code for the launch's edges, which runs in place of the rest.

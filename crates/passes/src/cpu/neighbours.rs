@@ -3,7 +3,7 @@
 //!
 //! Needs tidy code whose gangs are formed, so that neighbours are visibly `base + constant`.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
     Access, Builder, Function, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Type, Value,
     rewrite,
@@ -22,12 +22,8 @@ pub(crate) fn pair_neighbours(module: &mut Module, target: &Target) {
     }
     let mut analysis = Analysis::new(module, gang);
     let shapes = analysis.shapes(&analysis.kernel());
-    let mut pairer = Pairer {
-        module,
-        shapes: &shapes,
-        partners: SecondaryMap::new(),
-        done: SecondaryMap::new(),
-    };
+    let mut pairer =
+        Pairer { module, shapes: &shapes, partners: SecondaryMap::new(), done: EntitySet::new() };
     let paired = rewrite(&module.functions[module.kernel.function], &mut pairer);
     module.functions[module.kernel.function] = paired;
 }
@@ -47,7 +43,7 @@ struct Pairer<'a> {
     /// For the earlier read of a pair: the lower of the two elements, and the results in order.
     partners: SecondaryMap<Inst, Option<(Element, [Value; 2])>>,
     /// The later reads.
-    done: SecondaryMap<Inst, bool>,
+    done: EntitySet<Inst>,
 }
 
 impl Pairer<'_> {
@@ -111,14 +107,14 @@ impl Rewrite for Pairer<'_> {
                 single.remove(&beside(step)).filter(is_alike)
             };
             if let Some(earlier) = take(-1) {
-                (self.partners[earlier], self.done[later]) =
-                    (Some((beside(-1), [earlier, later].map(result))), true);
+                self.partners[earlier] = Some((beside(-1), [earlier, later].map(result)));
             } else if let Some(earlier) = take(1) {
-                (self.partners[earlier], self.done[later]) =
-                    (Some((element, [later, earlier].map(result))), true);
+                self.partners[earlier] = Some((element, [later, earlier].map(result)));
             } else {
                 single.insert(element, later);
+                continue;
             }
+            self.done.insert(later);
         }
         rewriter.walk(self, region);
     }
@@ -130,7 +126,7 @@ impl Rewrite for Pairer<'_> {
             let ty = rewriter.old.ty(results[0]);
             let pair = read_pair(rewriter, Element { memory, length, base, ..lower }, ty);
             rewriter.set_all(&results, &pair);
-        } else if !self.done[inst] {
+        } else if !self.done.contains(inst) {
             rewriter.copy(self, inst);
         }
     }

@@ -1,6 +1,6 @@
 //! Chooses how a gang makes each access to memory.
 
-use raddle_ir::{Access, Function, InstData, Op, Space, Type, Value};
+use raddle_ir::{Access, AtomicOp, Function, InstData, Op, Space, Type, Value};
 
 use super::gang::Gang;
 use super::shapes::{Shape, Shapes};
@@ -26,6 +26,16 @@ pub(super) enum Pattern {
     Gathered,
 }
 
+/// Whether the instruction's first operand is memory in this space.
+pub(super) fn is_in(function: &Function, data: &InstData, space: Space) -> bool {
+    data.args.first().is_some_and(|&memory| *function.ty(memory) == Type::Memory(space))
+}
+
+/// Whether a read is of a fixed place in the uniforms, and so safe whichever branches were taken.
+pub(super) fn reads_parameter(function: &Function, read: &InstData) -> bool {
+    is_in(function, read, Space::Uniform) && function.as_bits(read.args[1]).is_some()
+}
+
 /// How many consecutive scalars each thread reads or writes.
 pub(super) fn run_length(access: &InstData) -> usize {
     if matches!(access.op, Op::Write(_)) { access.args.len() - 3 } else { access.results.len() }
@@ -45,7 +55,7 @@ impl Pattern {
     /// Where the index is only mostly affine, this is the pattern of most segments.
     pub fn of(function: &Function, shapes: &Shapes, gang: Gang, access: &InstData) -> Pattern {
         let [memory, index] = [0, 1].map(|position| shapes.of(access.args[position]));
-        if *function.ty(access.args[0]) == Type::Memory(Space::Private) {
+        if is_in(function, access, Space::Private) {
             let is_plain = !matches!(access.op, Op::Update(_));
             return if is_plain && index == Shape::Uniform {
                 Pattern::Interleaved
@@ -83,6 +93,27 @@ impl Pattern {
             _ => Pattern::Gathered,
         }
     }
+}
+
+/// If a gang's updates can be made as one: the operation that combines their operands, and the
+/// operand that changes nothing.
+pub(super) fn combined_update(
+    function: &Function,
+    shapes: &Shapes,
+    access: &InstData,
+) -> Option<(Op, u64)> {
+    let Op::Update(update) = access.op else { return None };
+    let ones = function.scalar(access.results[0]).ones();
+    let identity = match update {
+        AtomicOp::Add | AtomicOp::Or | AtomicOp::Xor | AtomicOp::UMax => 0,
+        AtomicOp::And | AtomicOp::UMin => ones,
+        AtomicOp::SMin => ones >> 1,
+        AtomicOp::SMax => !(ones >> 1),
+        _ => return None,
+    };
+    let is_one_place = !is_in(function, access, Space::Private)
+        && access.args[..2].iter().all(|&arg| shapes.of(arg) == Shape::Uniform);
+    is_one_place.then_some((update.combiner()?, identity))
 }
 
 /// If the index is the `xor` of a consecutive value and a uniform one, those two.

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Builtin, FuncId, Function, InstData, Label, Module, Op, Region, Scalar, Space, Type, Value,
+    Builtin, FuncId, Function, InstData, Label, Module, Op, Region, Scalar, Space, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::gang::Gang;
+use super::pattern::is_in;
 
 const MAX_STRIDE: i64 = 1 << 16;
 
@@ -208,9 +209,7 @@ impl<'m> Solver<'_, 'm> {
         match data.op {
             Op::Thread(builtin) => self.builtin(builtin),
             Op::Update(_) => Shape::Varying,
-            Op::Read(_) if *self.function.ty(data.args[0]) == Type::Memory(Space::Private) => {
-                Shape::Varying
-            }
+            Op::Read(_) if is_in(self.function, data, Space::Private) => Shape::Varying,
             Op::Ballot(_) => Shape::Uniform,
             Op::Shuffle => Shape::uniform_if(shape(1) == Shape::Uniform),
             _ if all(|shape| shape == Shape::Uniform) => Shape::Uniform,

@@ -14,7 +14,7 @@ use raddle_ir::{
 use rustc_hash::FxHashSet;
 
 use super::gang::Gang;
-use super::pattern::split_constant;
+use super::pattern::{is_in, split_constant};
 use crate::Target;
 
 const LINE_BYTES: i64 = 64;
@@ -100,19 +100,15 @@ impl Streamer<'_> {
             Op::ZExt | Op::SExt | Op::Narrow => size(0),
             _ => None,
         };
-        let is_parameter = |&memory: &Value| *function.ty(memory) == Type::Memory(Space::Uniform);
-        let is_pure =
-            data.op.effect() == Effect::Pure || data.args.first().is_some_and(is_parameter);
+        let is_pure = data.op.effect() == Effect::Pure || is_in(function, data, Space::Uniform);
         Step { depth: if is_pure { depth } else { self.depth }, size: size() }
     }
 
     fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, read: &InstData) -> Option<()> {
         let (old, memory, index) = (rewriter.old, read.args[0], read.args[1]);
         let ty = old.ty(read.results[0]);
-        (ty.lanes().is_some()
-            && old.ty(index).lanes().is_none()
-            && *old.ty(memory) == Type::Memory(Space::Device))
-        .then_some(())?;
+        let is_consecutive = ty.lanes().is_some() && old.ty(index).lanes().is_none();
+        (is_consecutive && is_in(old, read, Space::Device)).then_some(())?;
         let size = ty.scalar()?.size() as i64;
         let step = self.steps[index]
             .size?
@@ -132,6 +128,10 @@ impl Streamer<'_> {
         Some(())
     }
 
+    fn vector_bytes(&self) -> u64 {
+        u64::from(4 * self.target.isa.lanes())
+    }
+
     fn may_bypass(&self, function: &Function, data: &InstData) -> bool {
         let (Op::Write(Access::Plain), &[memory, index, guard, value]) = (data.op, &data.args[..])
         else {
@@ -140,7 +140,7 @@ impl Streamer<'_> {
         function.as_global(memory).is_some_and(|buffer| self.only_written.contains(&buffer))
             && function.ty(index).lanes().is_none()
             && function.as_bits(guard) == Some(1)
-            && function.ty(value).size() >= u64::from(4 * self.target.isa.lanes())
+            && function.ty(value).size() >= self.vector_bytes()
     }
 
     fn is_large(&self, builder: &mut Builder) -> Value {
@@ -157,7 +157,7 @@ impl Streamer<'_> {
         if self.writes.is_empty() {
             return;
         }
-        let (old, alignment) = (rewriter.old, u64::from(4 * self.target.isa.lanes()));
+        let (old, alignment) = (rewriter.old, self.vector_bytes());
         let writes: Vec<_> = self.writes.drain(..).map(|write| &old[write].args).collect();
         let (mut address_bits, mut tested) = (rewriter.bits(Type::I64, 0), FxHashSet::default());
         for args in &writes {
@@ -190,15 +190,10 @@ impl Streamer<'_> {
 /// A scalar loop over a short run, such as a sparse matrix's row, asks ahead once, before it starts.
 fn prefetch_run(rewriter: &mut Rewriter<'_>, body: Region, counter: Value, first: Value) {
     let old = rewriter.old;
-    for read in old
-        .insts(body)
-        .iter()
-        .map(|&inst| &old[inst])
-        .filter(|data| data.op == Op::Read(Access::Plain))
-    {
+    let insts = old.insts(body).iter().map(|&inst| &old[inst]);
+    for read in insts.filter(|data| data.op == Op::Read(Access::Plain)) {
         let (memory, ty) = (read.args[0], old.ty(read.results[0]));
-        let is_buffer =
-            old.as_global(memory).is_some() && *old.ty(memory) == Type::Memory(Space::Device);
+        let is_buffer = old.as_global(memory).is_some() && is_in(old, read, Space::Device);
         if is_buffer && read.args[1] == counter && ty.lanes().is_none() {
             for ahead in [AHEAD_BYTES, AHEAD_BYTES + LINE_BYTES] {
                 let (memory, first) = (rewriter.get(memory), rewriter.get(first));

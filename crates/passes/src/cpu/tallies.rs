@@ -25,6 +25,13 @@ struct Tally {
     memory: GlobalId,
 }
 
+impl Tally {
+    /// The buffer, and the worker's own tally of it.
+    fn memories(self, builder: &mut Builder, buffer: GlobalId) -> (Value, Value) {
+        (builder.global(buffer, Space::Device), builder.global(self.memory, Space::Shared))
+    }
+}
+
 pub(crate) fn keep_tallies(module: &mut Module, target: &Target) {
     let (kernel, tiling) =
         (module.kernel.function, module.kernel.tiling.expect("gangs have been formed"));
@@ -100,10 +107,7 @@ impl Keeper {
         let most = builder.op_with(Op::UMin, threads, MAX_ELEMENTS);
         let most = builder.resize(most, self.index);
         for (&buffer, tally) in &self.tallies {
-            let (memory, own) = (
-                builder.global(buffer, Space::Device),
-                builder.global(tally.memory, Space::Shared),
-            );
+            let (memory, own) = tally.memories(builder, buffer);
             let size = builder.typed(Op::Size, &[memory], self.index.into());
             let length = builder.op_with(Op::UDiv, size, tally.scalar.size());
             let length = builder.op(Op::UMin, &[length, most]);
@@ -117,10 +121,7 @@ impl Keeper {
 
     fn finish(&self, builder: &mut Builder) {
         for (&buffer, tally) in &self.tallies {
-            let (memory, own) = (
-                builder.global(buffer, Space::Device),
-                builder.global(tally.memory, Space::Shared),
-            );
+            let (memory, own) = tally.memories(builder, buffer);
             builder.count_to(self.lengths[&buffer], |builder, index| {
                 let yes = builder.bool(true);
                 let total =

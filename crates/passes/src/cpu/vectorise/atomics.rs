@@ -1,22 +1,11 @@
 //! Makes one atomic update of a gang's updates of one place, such as a counter.
 
-use raddle_ir::{AtomicOp, InstData, Op, Rewriter, Scalar, Type, Values};
+use raddle_ir::{InstData, Op, Rewriter, Type, Values};
 
 use super::Vectoriser;
 use super::memory::Part;
 use super::values::{any, or_zero};
-use crate::cpu::shapes::Shape;
-
-/// The operand that changes nothing, for the operations whose order makes no difference.
-fn identity(op: AtomicOp, scalar: Scalar) -> Option<u64> {
-    match op {
-        AtomicOp::Add | AtomicOp::Or | AtomicOp::Xor | AtomicOp::UMax => Some(0),
-        AtomicOp::And | AtomicOp::UMin => Some(scalar.ones()),
-        AtomicOp::SMin => Some(scalar.ones() >> 1),
-        AtomicOp::SMax => Some(!(scalar.ones() >> 1)),
-        _ => None,
-    }
-}
+use crate::cpu::pattern::combined_update;
 
 impl Vectoriser<'_, '_> {
     /// Each lane gets the value that it would have seen had the lanes taken turns.
@@ -26,12 +15,8 @@ impl Vectoriser<'_, '_> {
         data: &InstData,
         parts: &[Part],
     ) -> Option<Vec<Values>> {
-        let Op::Update(update) = data.op else { return None };
+        let (op, identity) = combined_update(rewriter.old, &self.shapes, data)?;
         let scalar = rewriter.old.scalar(data.results[0]);
-        let (op, identity) = (update.combiner()?, identity(update, scalar)?);
-        if data.args[..2].iter().any(|&arg| self.shapes.of(arg) != Shape::Uniform) {
-            return None;
-        }
         let (width, nothing) =
             (i64::from(self.gang.width), rewriter.bits(self.lanes_of(scalar), identity));
         let (mut total, last) =

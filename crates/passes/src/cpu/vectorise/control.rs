@@ -4,7 +4,7 @@
 //! leaves its results in variables and is switched off until the rest reach that label's end.
 
 use raddle_ir::{
-    Function, Inst, InstData, Label, Op, Region, Rewrite, Rewriter, Type, Value, Values,
+    Builder, Function, Inst, InstData, Label, Op, Region, Rewrite, Rewriter, Type, Value, Values,
 };
 
 use super::Vectoriser;
@@ -48,7 +48,7 @@ impl Vectoriser<'_, '_> {
     pub(super) fn skip_if_idle(&mut self, rewriter: &mut Rewriter<'_>) {
         if let (true, Some(end)) = (std::mem::take(&mut self.may_be_idle), self.when_idle) {
             let busy = any(rewriter, &self.mask);
-            let skip = |builder: &mut raddle_ir::Builder| {
+            let skip = |builder: &mut Builder| {
                 builder.effect(Op::Break(end), &[]);
                 Values::new()
             };
@@ -70,10 +70,15 @@ impl Vectoriser<'_, '_> {
         }
     }
 
+    /// Whether lanes can drop out of an instruction, so that its exits say which are left.
+    fn carries_mask(&self, label: Label) -> bool {
+        self.shapes.is_leaky(label) || self.shapes.is_divergent(label)
+    }
+
     /// An exit that all running lanes take, with none waiting on the way.
     fn jump(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData, label: Label) {
         let repeats = matches!(data.op, Op::Continue(_));
-        let carries_mask = self.shapes.is_leaky(label) || self.shapes.is_divergent(label);
+        let carries_mask = self.carries_mask(label);
         if repeats {
             self.skip_if_idle(rewriter);
         }
@@ -126,7 +131,7 @@ impl Vectoriser<'_, '_> {
         self.meetings[label].params = params.into();
         let (mut args, mut types) =
             (self.send(rewriter, &data.args, params), self.carried_types(rewriter.old, params));
-        if self.shapes.is_leaky(label) || self.shapes.is_divergent(label) {
+        if self.carries_mask(label) {
             args.extend(self.mask.clone());
             types.extend(self.mask_types());
         }
@@ -219,7 +224,7 @@ impl Vectoriser<'_, '_> {
         for (position, (region, mask)) in arms.into_iter().enumerate() {
             (self.mask, self.may_be_idle) = (mask, true);
             match (old.insts(region).len(), old.exit(region)) {
-                (_, InstData { op: Op::Unreachable, .. }) if old.insts(region).len() == 1 => {}
+                (1, InstData { op: Op::Unreachable, .. }) => {}
                 (1, InstData { op: Op::Break(target), args, .. }) => {
                     let storing = if position == 0 { entered.clone() } else { self.mask.clone() };
                     self.arrive(rewriter, *target, args, &storing);

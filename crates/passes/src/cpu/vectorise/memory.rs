@@ -1,11 +1,11 @@
 //! A gang's reads and writes, by their [`Pattern`].
 
-use raddle_ir::{Builder, InstData, Op, Rewriter, Scalar, Space, Type, Types, Value, Values};
+use raddle_ir::{Builder, InstData, Op, Rewriter, Space, Type, Types, Value, Values};
 
 use super::Vectoriser;
 use super::affine::Segment;
 use super::values::{or_zero, zip};
-use crate::cpu::pattern::{Pattern, exchange};
+use crate::cpu::pattern::{Pattern, exchange, is_in, reads_parameter};
 use crate::cpu::shapes::Shape;
 
 /// One part's share of an access.
@@ -29,6 +29,11 @@ impl Part {
     ) -> Values {
         let args: Values = [self.memory, index, guard].iter().chain(operands).copied().collect();
         builder.emit(self.op, &args, results)
+    }
+
+    /// The results of reading one scalar of the run: none, for a write.
+    pub fn one_result(&self) -> &[Type] {
+        &self.results[..self.results.len().min(1)]
     }
 
     pub fn gathered(&self, builder: &mut Builder, index: Value) -> Values {
@@ -68,7 +73,7 @@ impl Vectoriser<'_, '_> {
             results: results.clone(),
         };
         let parts: Vec<Part> = (0..self.gang.parts()).map(part).collect();
-        let by_part = if *rewriter.old.ty(data.args[0]) == Type::Memory(Space::Private) {
+        let by_part = if is_in(rewriter.old, data, Space::Private) {
             self.private_access(rewriter, data, &parts, pattern)
         } else {
             self.combined_update(rewriter, data, &parts)
@@ -84,9 +89,7 @@ impl Vectoriser<'_, '_> {
     /// access needs a running lane, unless it plainly cannot go wrong.
     fn scalar_access(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
         let old = rewriter.old;
-        let is_parameter = *old.ty(data.args[0]) == Type::Memory(Space::Uniform)
-            && old.as_bits(data.args[1]).is_some();
-        if !is_parameter {
+        if !reads_parameter(old, data) {
             self.skip_if_idle(rewriter);
         }
         let args = rewriter.get_all(&data.args);
@@ -167,27 +170,36 @@ impl Vectoriser<'_, '_> {
         let segments = self.segments_of(rewriter, data.args[1]);
         let access = |(position, part): (usize, &Part)| {
             let segments = &segments[self.gang.segments_of(position)];
-            let mut conditions: Values =
-                segments.iter().filter_map(|segment| segment.holds).collect();
-            conditions.extend(
-                matches!(pattern, Pattern::Strided(_)).then(|| rewriter.op(Op::All, &[part.mask])),
-            );
-            let regular = |builder: &mut Builder| match pattern {
-                Pattern::Strided(stride) => self.strided(builder, part, segments, stride),
-                Pattern::Level => self.level(builder, part, segments),
-                _ => self.consecutive(builder, part, segments),
-            };
-            match conditions.into_iter().reduce(|a, b| rewriter.op(Op::And, &[a, b])) {
-                None => regular(rewriter),
-                Some(condition) => {
-                    let condition = rewriter.op(Op::Usually, &[condition]);
-                    rewriter.if_else(condition, regular, |builder| {
-                        part.gathered(builder, indices[position])
-                    })
-                }
-            }
+            self.by_segments(rewriter, part, segments, pattern, indices[position])
         };
         parts.iter().enumerate().map(access).collect()
+    }
+
+    /// An access whose index has a stride. It is gathered where a test shows that it must be.
+    fn by_segments(
+        &self,
+        builder: &mut Builder,
+        part: &Part,
+        segments: &[Segment],
+        pattern: Pattern,
+        index: Value,
+    ) -> Values {
+        let mut conditions: Values = segments.iter().filter_map(|segment| segment.holds).collect();
+        if let Pattern::Strided(_) = pattern {
+            conditions.push(builder.op(Op::All, &[part.mask]));
+        }
+        let regular = |builder: &mut Builder| match pattern {
+            Pattern::Strided(stride) => self.strided(builder, part, segments, stride),
+            Pattern::Level => self.level(builder, part, segments),
+            _ => self.consecutive(builder, part, segments),
+        };
+        match conditions.into_iter().reduce(|a, b| builder.op(Op::And, &[a, b])) {
+            None => regular(builder),
+            Some(condition) => {
+                let condition = builder.op(Op::Usually, &[condition]);
+                builder.if_else(condition, regular, |builder| part.gathered(builder, index))
+            }
+        }
     }
 
     /// Each segment reads one place, or writes its last lane's values there.
@@ -232,13 +244,7 @@ impl Vectoriser<'_, '_> {
                     self.within_segment(builder, part.mask, position)
                 };
                 let index = segment.plus(builder, member as i64 - position as i64 * span);
-                values.extend(part.emit(
-                    builder,
-                    index,
-                    mask,
-                    &part.operands,
-                    &part.results[..part.results.len().min(1)],
-                ));
+                values.extend(part.emit(builder, index, mask, &part.operands, part.one_result()));
             }
             results.extend((!values.is_empty()).then(|| self.blend(builder, &values)));
         }
@@ -284,7 +290,7 @@ impl Vectoriser<'_, '_> {
 
     pub(super) fn size(&self, rewriter: &mut Rewriter<'_>, data: &InstData) {
         let (old, memory) = (rewriter.old, data.args[0]);
-        let scalar: Scalar = old.scalar(data.results[0]);
+        let scalar = old.scalar(data.results[0]);
         // Private memory is about to grow to hold the whole gang's.
         let known =
             old.as_global(memory).and_then(|id| self.program.analysis.module.globals[id].size());

@@ -2,7 +2,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Builder, GlobalId, InstData, Module, Op, Rewriter, Scalar, Storage, Value, Values,
+    Access, Builder, Function, GlobalId, InstData, Module, Op, Rewriter, Scalar, Storage, Value,
+    Values,
 };
 
 use super::Vectoriser;
@@ -33,7 +34,7 @@ pub(super) fn widen_globals(module: &mut Module, gang: Gang) {
     }
 }
 
-fn accessed(function: &raddle_ir::Function, access: &InstData) -> Scalar {
+fn accessed(function: &Function, access: &InstData) -> Scalar {
     function.scalar(*access.results.first().unwrap_or_else(|| &access.args[3]))
 }
 
@@ -138,7 +139,7 @@ impl Vectoriser<'_, '_> {
         start: Value,
         run: u64,
     ) -> Values {
-        let all = builder.bits(self.lanes_of(Scalar::Bool), 1);
+        let all = self.all_lanes(builder);
         let mut results = Values::new();
         for member in 0..run {
             let offset = member * u64::from(self.gang.lanes())
@@ -146,8 +147,7 @@ impl Vectoriser<'_, '_> {
             let (index, one) =
                 (builder.op_with(Op::Add, start, offset), part.member(member as usize));
             let ty = one.results.first().unwrap_or_else(|| builder.ty(one.operands[0])).clone();
-            let held =
-                builder.typed(Op::Read(raddle_ir::Access::Plain), &[part.memory, index, all], ty);
+            let held = builder.typed(Op::Read(Access::Plain), &[part.memory, index, all], ty);
             match one.operands[..] {
                 [new] => {
                     let value = builder.op(Op::Select, &[part.mask, new, held]);
@@ -168,7 +168,7 @@ impl Part {
         } else {
             &self.operands
         };
-        let results = self.results.iter().take(1).cloned().collect();
+        let results = self.one_result().into();
         Part { operands: operands.into(), results, ..*self }
     }
 }

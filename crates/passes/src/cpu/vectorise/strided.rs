@@ -22,7 +22,7 @@ impl Vectoriser<'_, '_> {
         // The last vector overlaps the one before it in place of running past the end.
         let starts: Vec<i64> =
             (0..extent).step_by(width as usize).map(|start| start.min(extent - width)).collect();
-        let all = builder.bits(self.lanes_of(Scalar::Bool), 1);
+        let all = self.all_lanes(builder);
 
         let mut vectors = Values::new();
         for (position, segment) in (0..).zip(segments) {
@@ -41,7 +41,7 @@ impl Vectoriser<'_, '_> {
                     index,
                     all,
                     written.as_slice(),
-                    &part.results[..part.results.len().min(1)],
+                    part.one_result(),
                 ));
             }
         }
@@ -78,8 +78,7 @@ impl Vectoriser<'_, '_> {
         let (sources, far) =
             (builder.op(Op::Xor, &[lanes, steps]), builder.op_with(Op::And, step, !within));
         let regular = |builder: &mut Builder| {
-            let (start, all) =
-                (builder.op(Op::Xor, &[first, far]), builder.bits(self.lanes_of(Scalar::Bool), 1));
+            let (start, all) = (builder.op(Op::Xor, &[first, far]), self.all_lanes(builder));
             let vector = part.emit(builder, start, all, &[], &part.results)[0];
             Values::from_elem(builder.op(Op::Permute, &[sources, vector]), 1)
         };

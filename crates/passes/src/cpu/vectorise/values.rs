@@ -37,6 +37,11 @@ impl Vectoriser<'_, '_> {
         builder.typed(Op::Splat, &[scalar], ty)
     }
 
+    /// A part's mask with every lane on.
+    pub(super) fn all_lanes(&self, builder: &mut Builder) -> Value {
+        builder.bits(self.lanes_of(Scalar::Bool), 1)
+    }
+
     /// A constant vector, from each lane's number in its part.
     pub(super) fn by_lane(
         &self,

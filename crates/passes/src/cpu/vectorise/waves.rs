@@ -16,12 +16,11 @@ const MAX_PERMUTED_PARTS: usize = 4;
 /// The memory that shuffles go through, in a gang with too many parts to permute.
 pub(super) fn exchange(module: &mut Module, gang: Gang) -> Option<GlobalId> {
     let shuffles = |id| module.functions[id].ops().any(|op| op == Op::Shuffle);
-    (gang.parts() > MAX_PERMUTED_PARTS && module.callees_first().into_iter().any(shuffles)).then(
-        || {
-            let storage = Storage::Private { size: Scalar::I32.size() };
-            module.globals.push(Global { name: "exchange".into(), storage, span: Span::NONE })
-        },
-    )
+    if gang.parts() <= MAX_PERMUTED_PARTS || !module.callees_first().into_iter().any(shuffles) {
+        return None;
+    }
+    let storage = Storage::Private { size: Scalar::I32.size() };
+    Some(module.globals.push(Global { name: "exchange".into(), storage, span: Span::NONE }))
 }
 
 impl Vectoriser<'_, '_> {
@@ -80,10 +79,7 @@ impl Vectoriser<'_, '_> {
         sources: &[Value],
         wanted: &[Value],
     ) -> Values {
-        let (memory, all) = (
-            builder.global(exchange, Space::Private),
-            builder.bits(self.lanes_of(Scalar::Bool), 1),
-        );
+        let (memory, all) = (builder.global(exchange, Space::Private), self.all_lanes(builder));
         for (part, &source) in (0..).zip(sources) {
             let start = builder.i32(part * self.gang.width);
             builder.effect(Op::Write(Access::Plain), &[memory, start, all, source]);
