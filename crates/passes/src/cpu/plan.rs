@@ -1,8 +1,12 @@
 //! Chooses a kernel's gang, and how its launch is cut into tiles.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::EntitySet;
 use raddle_ir::imp::Tiling;
-use raddle_ir::{Access, Builtin, FuncId, Function, Inst, Isa, Module, Op, Space, Storage, Uses};
+use raddle_ir::{
+    Access, Builtin, FuncId, Function, Global, Inst, Isa, Module, Op, Space, Storage, Uses,
+};
 
 use super::gang::Gang;
 use super::profile::Profile;
@@ -11,6 +15,10 @@ use crate::Target;
 
 /// The most instructions that widening a gang may bring the vector code to.
 const SIZE_BUDGET: u64 = 2000;
+
+/// The most private memory that widening a gang may bring it to. This also keeps the indices into
+/// that memory within 31 bits, for gangs wider than a user can ask for.
+const PRIVATE_BUDGET: u64 = 16 << 20;
 
 /// A check that comes with more operations than this adds too little to their time to matter.
 const OPERATIONS_PER_CHECK: u32 = 40;
@@ -47,9 +55,16 @@ impl Plan {
         let has_waves =
             uses(|op| matches!(op, Op::Ballot(_) | Op::Shuffle | Op::Thread(Builtin::Lane)));
         let has_barriers = uses(|op| op == Op::Barrier);
-        let has_shared = functions()
-            .flat_map(Function::globals)
-            .any(|id| module.globals[id].space() == Space::Shared);
+        let globals: BTreeSet<_> = functions().flat_map(Function::globals).collect();
+        let in_space = |space| {
+            globals
+                .iter()
+                .map(|&id| &module.globals[id])
+                .filter(move |global| global.space() == space)
+        };
+        let has_shared = in_space(Space::Shared).next().is_some();
+        let private_bytes: u64 = in_space(Space::Private).filter_map(Global::size).sum();
+        let most_lanes = (PRIVATE_BUDGET / private_bytes.max(1)).max(1) as u32;
         let in_order = may_wait(module, &reached);
         let is_grouped = has_waves || has_barriers || has_shared || in_order;
 
@@ -57,12 +72,13 @@ impl Plan {
         let profile = Profile::of(&mut Analysis::new(module, Gang::new([isa.lanes(), rows], isa)));
         let threads: u32 = size.iter().product();
         let whole_group = threads.next_power_of_two();
+        let group_fits = whole_group <= most_lanes && fits(&profile, whole_group / isa.lanes());
         let lanes = match (module.kernel.wave_size, target.gang) {
             (Some(wave), _) if has_waves => wave,
             (_, Some(lanes)) => lanes,
             // In one gang, threads are in step, and barriers cost nothing.
-            _ if has_barriers && fits(&profile, whole_group / isa.lanes()) => whole_group,
-            _ => best_lanes(&profile, isa),
+            _ if has_barriers && group_fits => whole_group,
+            _ => best_lanes(&profile, isa).min(1 << most_lanes.ilog2()),
         };
         let lanes = if is_grouped && !has_waves { lanes.min(whole_group) } else { lanes };
         let columns = if is_grouped {
@@ -77,7 +93,10 @@ impl Plan {
         let cost = (if profile.has_loop { 16.0 * cost } else { cost }) as u64;
         let parts = lanes.div_ceil(isa.lanes());
         let is_one_gang = !is_grouped || lanes >= threads;
-        let can_narrow = is_one_gang && !has_waves && !uses(|op| matches!(op, Op::Call(_)));
+        // Parts that take turns each have a copy of the whole gang's private memory.
+        let has_memory = !has_barriers || lanes * parts <= most_lanes;
+        let can_narrow =
+            is_one_gang && has_memory && !has_waves && !uses(|op| matches!(op, Op::Call(_)));
         let edge_parts = if can_narrow { parts } else { 1 };
         let has_room = lanes > 1 && fits(&profile, parts / edge_parts * 2);
         let work = (profile.varying + 30.0 * profile.gathers) as u32;
