@@ -5,10 +5,16 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
     Access, Builder, Builtin, Effect, Function, InstData, Op, Region, Space, Type, Value,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::pattern::{is_in, reads_parameter};
+
+/// How far a condition is taken apart, and the longest chain that a gang's start repeats.
+const MAX_DEPTH: u32 = 256;
 
 /// Constants stay far below what could wrap twice.
 const MAX_CONSTANT: i64 = 1 << 20;
@@ -43,16 +49,14 @@ impl Sum {
     }
 }
 
-/// That `terms + c` is on one side of `limit`, for every thread and each `c` from `least` to `most`.
-#[derive(Clone, Debug)]
+/// That `terms + c` is on one side of `limit` for every thread, for some constants `c`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Bound {
     terms: Vec<(Value, i64)>,
     stride: i64,
     compare: Op,
     is_below: bool,
     limit: Value,
-    least: i64,
-    most: i64,
 }
 
 /// An atom's value in a row's first column is `start + step * x`, where `x` is the tile's.
@@ -77,12 +81,20 @@ pub(super) type Strides<'a> = &'a dyn Fn(Builtin) -> Option<i64>;
 
 pub(super) struct Interior<'a> {
     function: &'a Function,
-    /// The values that are the same along a row, and can be computed at a gang's start.
-    level: SecondaryMap<Value, bool>,
+    /// For each value that is the same along a row, and can be computed at a gang's start: the
+    /// longest chain of instructions that this takes.
+    level: SecondaryMap<Value, Option<u32>>,
     /// The values that depend on where the group is in the launch.
-    placed: SecondaryMap<Value, bool>,
+    placed: EntitySet<Value>,
+    /// The conditions that pick out first and last rows or columns: `x == 0 || x == n - 1`.
+    borders: EntitySet<Value>,
     sums: SecondaryMap<Value, Option<Sum>>,
-    bounds: Vec<Bound>,
+    /// Each bound, with the least and the most of its constants.
+    bounds: Vec<(Bound, [i64; 2])>,
+    /// Where each is in `bounds`.
+    positions: FxHashMap<Bound, usize>,
+    /// The conditions that cannot wholly be assumed to have some truth.
+    refused: FxHashSet<(Value, bool)>,
     pub assumed: SecondaryMap<Value, Option<Assumed>>,
     /// How many accesses outside loops lose a check.
     pub accesses: u32,
@@ -90,35 +102,55 @@ pub(super) struct Interior<'a> {
 
 impl<'a> Interior<'a> {
     pub fn of(function: &'a Function, strides: Strides<'_>) -> Interior<'a> {
-        let (level, placed, sums, bounds, assumed) = Default::default();
-        let mut interior = Interior { function, level, placed, sums, bounds, assumed, accesses: 0 };
+        let mut interior = Interior {
+            function,
+            level: SecondaryMap::new(),
+            placed: EntitySet::new(),
+            borders: EntitySet::new(),
+            sums: SecondaryMap::new(),
+            bounds: Vec::new(),
+            positions: FxHashMap::default(),
+            refused: FxHashSet::default(),
+            assumed: SecondaryMap::new(),
+            accesses: 0,
+        };
         for value in function.values() {
-            interior.level[value] = function.as_const(value).is_some();
+            interior.level[value] = function.as_const(value).map(|_| 0);
         }
         function.walk(function.body()).for_each(|inst| interior.classify(&function[inst], strides));
         interior.region(function.body(), true);
         interior
     }
 
+    fn is_level(&self, value: Value) -> bool {
+        self.level[value].is_some()
+    }
+
     fn classify(&mut self, data: &InstData, strides: Strides<'_>) {
-        let is_level = data.args.iter().all(|&arg| self.level[arg])
-            && match data.op {
-                Op::Thread(builtin) => strides(builtin) == Some(0),
-                Op::Read(Access::Plain) => {
-                    let is_parameter =
-                        *self.function.ty(data.args[0]) == Type::Memory(Space::Uniform);
-                    is_parameter && self.function.as_bits(data.args[1]).is_some()
-                }
-                op => op.effect() == Effect::Pure,
-            };
-        let is_placed = data.args.iter().any(|&arg| self.placed[arg])
-            || matches!(data.op, Op::Thread(id) if Builtin::GLOBAL.contains(&id) || Builtin::GROUP.contains(&id));
+        let keeps_level = match data.op {
+            Op::Thread(builtin) => strides(builtin) == Some(0),
+            Op::Read(Access::Plain) => reads_parameter(self.function, data),
+            op => op.effect() == Effect::Pure,
+        };
+        let depth =
+            data.args.iter().try_fold(1, |depth, &arg| Some(depth.max(1 + self.level[arg]?)));
+        let level = depth.filter(|&depth| keeps_level && depth <= MAX_DEPTH);
+        let places = |id| Builtin::GLOBAL.contains(&id) || Builtin::GROUP.contains(&id);
+        let is_placed = data.args.iter().any(|&arg| self.placed.contains(arg))
+            || matches!(data.op, Op::Thread(id) if places(id));
+        let is_border = match (data.op, &data.args[..]) {
+            (Op::Or, &[a, b]) => self.borders.contains(a) && self.borders.contains(b),
+            (Op::Eq, &[a, b]) => self.inside_border(a, b).is_some(),
+            _ => false,
+        };
         for &result in &data.results {
-            (self.level[result], self.placed[result]) = (is_level, is_placed);
+            self.borders.extend(is_border.then_some(result));
+            self.level[result] = level;
+            self.placed.extend(is_placed.then_some(result));
             if *self.function.ty(result) == Type::I32 {
-                self.sums[result] = self.combined(data, strides).or_else(|| {
-                    is_level.then(|| Sum { terms: vec![(result, 1)], ..Sum::default() })
-                });
+                self.sums[result] = self
+                    .combined(data, strides)
+                    .or_else(|| level.map(|_| Sum { terms: vec![(result, 1)], ..Sum::default() }));
             }
         }
     }
@@ -145,10 +177,10 @@ impl<'a> Interior<'a> {
             (Op::Mul, &[a, b]) => Sum::default().plus(&self.sum(a)?, constant(b)?),
             (Op::Shl, &[a, b]) => Sum::default().plus(&self.sum(a)?, 1 << (constant(b)? & 31)),
             (Op::SMin | Op::SMax | Op::UMin | Op::UMax, &[a, b])
-                if self.level[a] != self.level[b] =>
+                if self.is_level(a) != self.is_level(b) =>
             {
-                let moving = if self.level[a] { b } else { a };
-                let mut sum = self.sum(moving).filter(|_| self.placed[moving])?;
+                let moving = if self.is_level(a) { b } else { a };
+                let mut sum = self.sum(moving).filter(|_| self.placed.contains(moving))?;
                 sum.clamps.push((data.results[0], moving));
                 Some(sum)
             }
@@ -161,14 +193,12 @@ impl<'a> Interior<'a> {
         let function = self.function;
         for data in function.insts(region).iter().map(|&inst| &function[inst]) {
             match data.op {
-                Op::Read(_) | Op::Write(_)
-                    if *function.ty(data.args[0]) == Type::Memory(Space::Device) =>
-                {
+                Op::Read(_) | Op::Write(_) if is_in(function, data, Space::Device) => {
                     let moves = self.sum(data.args[1]).is_some_and(|index| index.stride != 0);
-                    self.accesses += u32::from(moves && self.assume(data.args[2], true));
+                    self.accesses += u32::from(moves && self.assume(data.args[2], true, 0));
                 }
-                Op::If(_) | Op::Select if is_certain && self.is_border(data.args[0]) => {
-                    self.assume(data.args[0], false);
+                Op::If(_) | Op::Select if is_certain && self.borders.contains(data.args[0]) => {
+                    self.assume(data.args[0], false, 0);
                     data.regions.iter().skip(1).for_each(|&inner| self.region(inner, true));
                 }
                 Op::If(label) => {
@@ -182,8 +212,8 @@ impl<'a> Interior<'a> {
                     let (inner, edge) = if work(0) > work(1) { (0, 1) } else { (1, 0) };
                     let is_edge_test = is_certain && work(edge).0 == 1 && work(edge) != work(inner);
                     if is_edge_test
-                        && self.placed[data.args[0]]
-                        && self.assume(data.args[0], inner == 0)
+                        && self.placed.contains(data.args[0])
+                        && self.assume(data.args[0], inner == 0, 0)
                     {
                         self.region(data.regions[inner], true);
                     } else {
@@ -197,21 +227,12 @@ impl<'a> Interior<'a> {
         }
     }
 
-    /// Whether a condition picks out first and last rows or columns: `x == 0 || x == n - 1`.
-    fn is_border(&self, condition: Value) -> bool {
-        match self.function.expression(condition) {
-            Some((Op::Or, &[a, b])) => self.is_border(a) && self.is_border(b),
-            Some((Op::Eq, &[a, b])) => self.inside_border(a, b).is_some(),
-            _ => false,
-        }
-    }
-
     /// For `a == b` at a border: the two in the order that they have inside it.
     fn inside_border(&self, a: Value, b: Value) -> Option<[Value; 2]> {
-        let (place, end) = if self.placed[a] { (a, b) } else { (b, a) };
+        let (place, end) = if self.placed.contains(a) { (a, b) } else { (b, a) };
         let is_id = matches!(self.function.expression(place), Some((Op::Thread(_), _)));
         match self.function.expression(end) {
-            _ if !is_id || !self.placed[place] || self.placed[end] => None,
+            _ if !is_id || !self.placed.contains(place) || self.placed.contains(end) => None,
             Some((Op::Add, &[_, step])) if self.function.as_bits(step) == Some(u32::MAX.into()) => {
                 Some([place, end])
             }
@@ -220,16 +241,19 @@ impl<'a> Interior<'a> {
     }
 
     /// Assumes as much as it can of a condition's having some truth, and says whether that is all.
-    fn assume(&mut self, condition: Value, truth: bool) -> bool {
+    fn assume(&mut self, condition: Value, truth: bool, depth: u32) -> bool {
         if let Some(assumed) = self.assumed[condition] {
             return assumed == Assumed::Bool(truth);
         }
+        if depth > MAX_DEPTH || self.refused.contains(&(condition, truth)) {
+            return false;
+        }
         let is_whole = match (self.function.expression(condition), truth) {
             (Some((Op::And, &[a, b])), true) | (Some((Op::Or, &[a, b])), false) => {
-                self.assume(a, truth) & self.assume(b, truth)
+                self.assume(a, truth, depth + 1) & self.assume(b, truth, depth + 1)
             }
             (Some((Op::Xor, &[a, b])), _) if self.function.as_bits(b) == Some(1) => {
-                self.assume(a, !truth)
+                self.assume(a, !truth, depth + 1)
             }
             (Some((op @ (Op::SLt | Op::SLe | Op::ULt | Op::ULe), &[a, b])), true) => {
                 self.order(op, a, b)
@@ -244,36 +268,23 @@ impl<'a> Interior<'a> {
             _ => return self.function.as_bits(condition) == Some(truth.into()),
         };
         self.assumed[condition] = is_whole.then_some(Assumed::Bool(truth));
+        self.refused.extend((!is_whole).then_some((condition, truth)));
         is_whole
     }
 
     fn order(&mut self, compare: Op, a: Value, b: Value) -> bool {
-        let is_below = self.level[b];
+        let is_below = self.is_level(b);
         let (moving, limit) = if is_below { (a, b) } else { (b, a) };
-        let Some(sum) = self.sum(moving).filter(|_| self.level[limit]) else { return false };
+        let Some(sum) = self.sum(moving).filter(|_| self.is_level(limit)) else { return false };
         sum.clamps.iter().for_each(|&(clamp, operand)| self.loosen(clamp, operand));
-        let is_alike = |bound: &&mut Bound| {
-            (&bound.terms, bound.compare, bound.is_below, bound.limit)
-                == (&sum.terms, compare, is_below, limit)
-        };
-        match self.bounds.iter_mut().find(is_alike) {
-            Some(bound) => {
-                (bound.least, bound.most) =
-                    (bound.least.min(sum.constant), bound.most.max(sum.constant))
-            }
-            None => {
-                let Sum { terms, constant, stride, .. } = sum;
-                self.bounds.push(Bound {
-                    terms,
-                    stride,
-                    compare,
-                    is_below,
-                    limit,
-                    least: constant,
-                    most: constant,
-                });
-            }
-        }
+        let Sum { terms, constant, stride, .. } = sum;
+        let bound = Bound { terms, stride, compare, is_below, limit };
+        let position = *self.positions.entry(bound).or_insert_with_key(|bound| {
+            self.bounds.push((bound.clone(), [constant; 2]));
+            self.bounds.len() - 1
+        });
+        let [least, most] = &mut self.bounds[position].1;
+        (*least, *most) = (constant.min(*least), constant.max(*most));
         true
     }
 
@@ -298,9 +309,9 @@ impl<'a> Interior<'a> {
         columns: u32,
         atom: &mut dyn FnMut(&mut Builder, Value) -> Linear,
     ) {
-        for bound in &self.bounds {
+        for (bound, [lowest, highest]) in &self.bounds {
             let across = bound.stride * i64::from(columns - 1);
-            let (mut least, mut step) = (builder.i32((bound.least + across.min(0)) as u32), 0);
+            let (mut least, mut step) = (builder.i32((lowest + across.min(0)) as u32), 0);
             for &(term, times) in &bound.terms {
                 let term = atom(builder, term);
                 let multiple = builder.op_with(Op::Mul, term.start, times as u64);
@@ -308,8 +319,7 @@ impl<'a> Interior<'a> {
             }
             // The sum's 32 bits are those of this exact one, wherever that is within the limits.
             let least = builder.typed(Op::SExt, &[least], Type::I64);
-            let most =
-                builder.op_with(Op::Add, least, (bound.most - bound.least + across.abs()) as u64);
+            let most = builder.op_with(Op::Add, least, (highest - lowest + across.abs()) as u64);
             let limit = atom(builder, bound.limit).start;
             let [low, high] = bound.limits(builder, limit);
             let range = [builder.op(Op::Sub, &[low, least]), builder.op(Op::Sub, &[high, most])];
