@@ -58,6 +58,20 @@ fn explain_puts_facts_under_their_line() {
 }
 
 #[test]
+fn explain_knows_which_barriers_and_updates_are_cheap() {
+    let source = "RWStructuredBuffer<uint> total;
+        [shader(\"compute\")] [numthreads(32, 1, 1)]
+        void main(uint i : SV_GroupIndex) {
+            GroupMemoryBarrierWithGroupSync();
+            InterlockedAdd(total[0], i);
+        }";
+    let folder = Folder::with(source);
+    let text = folder.succeeds("explain a.slang --gang 32");
+    assert!(text.contains("the group is one gang") && text.contains("combined atomic"), "{text}");
+    assert!(folder.succeeds("explain a.slang --gang 8").contains("gangs take turns"));
+}
+
+#[test]
 fn devices_has_a_line_for_each() {
     let text = Folder::with("").succeeds("devices");
     for device in ["cpu ", "check ", "cuda ", "wgpu "] {

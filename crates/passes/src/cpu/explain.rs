@@ -5,12 +5,12 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use raddle_ir::{
-    DeviceKind, Diagnostic, Function, InstData, Module, Op, Region, Space, Span, Storage, Type,
+    DeviceKind, Diagnostic, Function, InstData, Module, Op, Region, Space, Span, Storage,
 };
 use rustc_hash::FxHashSet;
 
 use super::gang::Gang;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, combined_update, is_in};
 use super::shapes::{Analysis, Instance, Shape, Shapes};
 use crate::Target;
 
@@ -107,6 +107,7 @@ impl Explainer<'_> {
         call: Span,
         mut mask: Mask,
     ) {
+        let tiling = self.analysis.module.kernel.tiling;
         for data in function.insts(region).iter().map(|&inst| &function[inst]) {
             let span = data.span.or(call);
             let label = data.op.label().filter(|_| !data.op.is_exit());
@@ -130,6 +131,9 @@ impl Explainer<'_> {
                     Some("masked loop, which runs until its last lane leaves".into())
                 }
                 Op::Loop(_) => Some("uniform loop".into()),
+                Op::Barrier if tiling.is_some_and(|tiling| tiling.gangs() == 1) => {
+                    Some("barrier, which is free since the group is one gang".into())
+                }
                 Op::Barrier => Some("barrier, at which gangs take turns".into()),
                 Op::Call(callee) => {
                     self.instance(shapes.instance(callee, &data.args), span, mask);
@@ -171,10 +175,9 @@ impl Explainer<'_> {
         };
         let pattern = Pattern::of(function, shapes, self.analysis.gang, data);
         let (how, what) = match (pattern, data.op) {
-            (Pattern::Scalar, Op::Read(_))
-                if *function.ty(data.args[0]) == Type::Memory(Space::Uniform) =>
-            {
-                return None;
+            (Pattern::Scalar, Op::Read(_)) if is_in(function, data, Space::Uniform) => return None,
+            (_, Op::Update(_)) if combined_update(function, shapes, data).is_some() => {
+                ("combined".into(), "atomic update")
             }
             (_, Op::Update(_)) => ("lane-by-lane".into(), "atomic update"),
             (Pattern::Gathered, Op::Write(_)) => ("scattered".into(), "write"),
