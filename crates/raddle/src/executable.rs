@@ -73,7 +73,7 @@ impl Embedded {
         module.files.provide(&path, source);
         let named =
             code.into_iter().filter_map(|(name, code)| Some((Cpu::named(&name).ok()?, code)));
-        let best = named.filter(|(cpu, _)| cpu.runs_here()).next_back();
+        let best = named.rev().find(|(cpu, _)| cpu.runs_here());
         let cpu = best.as_ref().map(|(cpu, _)| *cpu);
         module.prebuilt = best.map(|(cpu, code)| Arc::new((cpu.isa(), code)));
         Some(Embedded { module, cpu })

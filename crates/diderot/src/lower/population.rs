@@ -130,7 +130,8 @@ impl<'a> Lowerer<'a> {
         range: Range<usize>,
     ) -> Vec<Term> {
         let start = self.word_of(slot, self.record.width(), range.start);
-        self.read(records, start, &self.record.scalars[range].to_vec())
+        let scalars = self.record.scalars[range].to_vec();
+        self.read(records, start, &scalars)
     }
 
     pub(super) fn write_record(
