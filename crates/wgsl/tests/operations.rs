@@ -157,7 +157,7 @@ fn the_passes_keep_every_result() {
 
 /// The test runner would hide what `eprintln!` says.
 fn say_skipped(why: impl std::fmt::Display) {
-    writeln!(std::io::stderr(), "skipped: {why}").unwrap();
+    _ = writeln!(std::io::stderr(), "skipped: {why}");
 }
 
 #[test]
