@@ -31,7 +31,7 @@ fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<(), Error> {
     match command {
-        Command::Run(run) => run::run(&run, &run.source.load()?),
+        Command::Run(run) => run::run(&run, &run.load()?),
         Command::Check(source) => show::check(&source),
         Command::Reflect(source) => show::reflect(&source),
         Command::Emit(emit) => show::emit(&emit),

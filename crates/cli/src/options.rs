@@ -185,8 +185,27 @@ pub enum Form {
     Spirv,
 }
 
+impl Run {
+    /// Loads the source with each unsized array of resources long enough for the elements that are bound.
+    pub fn load(&self) -> Result<Module, Error> {
+        let paths = (self.set.iter().map(|(path, _)| path))
+            .chain(self.inputs.iter().map(|(path, _)| path))
+            .chain(self.zeros.iter().map(|(path, _)| path));
+        let length = |step: &str| {
+            let (name, rest) = step.split_once('[')?;
+            let index: u32 = rest.split_once(']')?.0.parse().ok()?;
+            Some((name.to_string(), index.saturating_add(1)))
+        };
+        self.source.load_with(paths.flat_map(|path| path.split('.')).filter_map(length).collect())
+    }
+}
+
 impl Source {
     pub fn load(&self) -> Result<Module, Error> {
+        self.load_with(Vec::new())
+    }
+
+    fn load_with(&self, array_lengths: Vec<(String, u32)>) -> Result<Module, Error> {
         let define = |text: &String| {
             let (name, value) = text.split_once('=').unwrap_or((text, "1"));
             (name.into(), value.into())
@@ -197,6 +216,7 @@ impl Source {
             matrix_order: self.matrix_layout,
             conformances: self.conform.clone(),
             specializations: self.specialize.clone(),
+            array_lengths,
             double: self.double,
             fast_math: self.fast_math,
             no_asserts: self.no_asserts,

@@ -27,6 +27,8 @@ pub struct Options {
     pub conformances: Vec<Conformance>,
     /// The entry point's generic arguments.
     pub specializations: Vec<String>,
+    /// By its own name, the length of each array of resources that is declared with `[]`. The default is 1.
+    pub array_lengths: Vec<(String, u32)>,
     /// Gives Diderot 64-bit reals.
     pub double: bool,
     /// Lets floats be rewritten as if they were real numbers.
@@ -126,6 +128,7 @@ impl Module {
             matrix_order,
             conformances,
             specializations,
+            array_lengths: self.options.array_lengths.clone(),
             has_wide_sizes: self.has_wide_sizes,
         }
     }

@@ -59,6 +59,8 @@ pub struct Options {
     pub conformances: Vec<Conformance>,
     /// The entry point's generic arguments, in order.
     pub specializations: Vec<String>,
+    /// By its own name, the length of each array of resources that is declared with `[]`. The default is 1.
+    pub array_lengths: Vec<(String, u32)>,
     /// Whether an array's sizes and indices take 64 bits, which is slower.
     pub has_wide_sizes: bool,
 }
@@ -103,7 +105,11 @@ impl Program {
         let usual =
             if modules.is_hlsl() { MatrixOrder::ColumnMajor } else { MatrixOrder::RowMajor };
         let checked = Checked::new(modules, |modules| {
-            Checker::new(modules, options.matrix_order.unwrap_or(usual))
+            Checker::new(
+                modules,
+                options.matrix_order.unwrap_or(usual),
+                options.array_lengths.clone(),
+            )
         });
         let mut program = Program { checked, diagnostics };
         // Without one of its files, a program would be told of little but undefined names.

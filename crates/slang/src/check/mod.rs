@@ -114,6 +114,7 @@ pub struct Checker<'a> {
     /// Whether the program names a buffer's counter.
     pub uses_counters: bool,
     matrix_order: MatrixOrder,
+    array_lengths: Vec<(String, u32)>,
     memos: Memos,
     cx: Context,
     /// Constraints on the arguments of generic types, which are checked last to avoid cycles.
@@ -148,7 +149,11 @@ impl Context {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(modules: &'a Modules, matrix_order: MatrixOrder) -> Checker<'a> {
+    pub fn new(
+        modules: &'a Modules,
+        matrix_order: MatrixOrder,
+        array_lengths: Vec<(String, u32)>,
+    ) -> Checker<'a> {
         Checker {
             modules,
             decls: Decls::new(modules),
@@ -157,6 +162,7 @@ impl<'a> Checker<'a> {
             frozen: FxHashSet::default(),
             uses_counters: false,
             matrix_order,
+            array_lengths,
             memos: Memos::default(),
             cx: Context::new(DeclId::ROOT, modules.main()),
             obligations: Vec::new(),

@@ -222,12 +222,27 @@ impl<'a> Checker<'a> {
         let decl = self.decls[id];
         let written = var.ty.as_ref().map(|ty| self.qualified_type(ty, decl.modifiers));
         match (written, &var.init) {
-            (Some(ty), None) => ty,
+            (Some(ty), None) => self.sized_by_host(decl.name, ty),
             (Some(ty), _) if !matches!(self.types[ty], Term::Array(_, Ty::UNSIZED)) => ty,
             (_, Some(init)) => self.inferred_initialiser(id, written, init),
             (None, None) => {
                 self.fail_type(decl.span, format!("`{}` needs a type or a value", decl.name))
             }
         }
+    }
+
+    /// Gives an array of resources that is declared without a length the one that the host asks for.
+    fn sized_by_host(&mut self, name: Name, ty: Ty) -> Ty {
+        let Term::Array(element, Ty::UNSIZED) = self.types[ty] else { return ty };
+        let is_resource = self.types.as_named(element).is_some_and(|named| {
+            let decl = &self.decls[named.decl];
+            decl.is_library() && (decl.has_attribute("__texture") || decl.name.ends_with("Buffer"))
+        });
+        if !is_resource {
+            return ty;
+        }
+        let asked = self.array_lengths.iter().filter(|(array, _)| name == array.as_str());
+        let count = self.types.int(asked.map(|&(_, length)| length).fold(1, u32::max));
+        self.types.intern(Term::Array(element, count))
     }
 }
