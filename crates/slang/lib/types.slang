@@ -142,3 +142,12 @@ T[N] makeArrayFromElement<T, let N : int>(T element)
 }
 
 enum _AttributeTargets { Struct, Var, Function, Param }
+
+// Nothing here traces a ray, but engines keep their own rays in this.
+struct RayDesc
+{
+    float3 Origin;
+    float TMin;
+    float3 Direction;
+    float TMax;
+}

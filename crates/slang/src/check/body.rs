@@ -51,6 +51,8 @@ pub struct Function {
     names: FxHashMap<Name, LocalId>,
     /// Each name that has been declared in the open scopes, and what it hides.
     shadowed: Vec<(Name, Option<LocalId>)>,
+    /// The variables of the `for` loops that have ended in the open scopes.
+    loop_variables: Vec<LocalId>,
     /// How many variables were declared before the innermost scope.
     scope_first: usize,
     /// The scope of types and namespaces in which the innermost block began.
@@ -339,9 +341,11 @@ impl<'a> Checker<'a> {
         let (start, first) = (function.shadowed.len(), function.body.locals.len());
         let outer_first = std::mem::replace(&mut function.scope_first, first);
         let outer_scope = function.outer_scope.replace(scope);
+        let outer_loops = function.loop_variables.len();
         let result = check(self);
         self.cx.scope = scope;
         let function = self.function();
+        function.loop_variables.truncate(outer_loops);
         (function.scope_first, function.outer_scope) = (outer_first, outer_scope);
         for (name, hidden) in function.shadowed.drain(start..).rev() {
             match hidden {
@@ -376,6 +380,23 @@ impl<'a> Checker<'a> {
             });
         }
         Some(self.function().read(local, span))
+    }
+
+    /// Lets the rest of the block see the variables that a `for` loop declares, as HLSL did before 2021.
+    pub(super) fn keep_loop_variables(&mut self, for_loop: &[Stmt]) {
+        let declared = for_loop.iter().filter_map(|stmt| match stmt {
+            Stmt::Declare(local, _) => Some(*local),
+            _ => None,
+        });
+        self.function().loop_variables.extend(declared);
+    }
+
+    /// One of those, for a name that means nothing else.
+    pub(super) fn loop_variable(&self, name: Name, span: Span) -> Option<Expr> {
+        let function = self.cx.functions.last()?;
+        let mut latest = function.loop_variables.iter().rev();
+        let local = latest.find(|&&local| function.body.locals[local].name == name)?;
+        Some(function.read(*local, span))
     }
 
     pub(super) fn local_names(&self) -> impl Iterator<Item = Name> {

@@ -6,6 +6,7 @@ use super::meaning::{Meaning, Overloads};
 use super::overload::Match;
 use super::shape::Dims;
 use super::{Checker, Mode};
+use crate::decls::DeclId;
 use crate::decls::DeclKind;
 use crate::syntax::ast::{self, AccessorKind, Ident, Name};
 use crate::tree::{Call, Expr, ExprKind};
@@ -135,9 +136,7 @@ impl<'a> Checker<'a> {
 
     fn check_receiver(&mut self, callee: DeclRef, receiver: &Expr) {
         match self.receiver_mode(callee) {
-            _ if self.decls.accessor(callee.decl, AccessorKind::Ref).is_some() => {
-                self.keep_in_memory(receiver)
-            }
+            _ if self.may_refer_into_object(callee.decl) => self.keep_in_memory(receiver),
             Some(Mode::InOut) if self.is_hlsl() || self.is_temporary(receiver) => {
                 self.keep_in_memory(receiver)
             }
@@ -154,10 +153,20 @@ impl<'a> Checker<'a> {
         if mode != Mode::InOut || !self.modules.is_hlsl() || decl.is_library() {
             return Some(mode);
         }
-        let body = self.written_body(callee);
-        let writes = body
-            .is_some_and(|body| body.locals.values().next().is_some_and(|this| this.is_mutated));
-        Some(if writes { Mode::InOut } else { Mode::In })
+        Some(if self.writes_object(callee) == Some(true) { Mode::InOut } else { Mode::In })
+    }
+
+    /// `None` for a method with no body.
+    pub(super) fn writes_object(&mut self, method: DeclRef) -> Option<bool> {
+        Some(self.written_body(method)?.locals.values().next()?.is_mutated)
+    }
+
+    /// Whether a property has a `ref`, other than a buffer's, which refers to memory elsewhere.
+    pub(super) fn may_refer_into_object(&self, property: DeclId) -> bool {
+        self.decls.accessor(property, AccessorKind::Ref).is_some_and(|accessor| {
+            let decl = &self.decls[accessor];
+            !(decl.is_library() && decl.has_attribute("nonmutating"))
+        })
     }
 
     fn pass_arguments(

@@ -164,6 +164,9 @@ impl<'a> Checker<'a> {
         if let Some(ty) = self.builtin_type(name) {
             return Meaning::Type(ty);
         }
+        if let Some(variable) = self.loop_variable(name, span) {
+            return Meaning::Value(variable);
+        }
         let owner = self.decls.ancestors(self.cx.scope).find(|&id| self.decls[id].is_type_scope());
         match (name.as_str(), owner, self.result_variable(name, span)) {
             ("This", Some(owner), _) => return Meaning::Type(self.type_in_scope(owner)),
@@ -261,7 +264,7 @@ impl<'a> Checker<'a> {
         if object.ty == Ty::ERROR {
             return object;
         }
-        if self.decls.accessor(found.decl, ast::AccessorKind::Ref).is_some() {
+        if self.may_refer_into_object(found.decl) {
             self.keep_in_memory(&object);
         }
         access(vec![object])

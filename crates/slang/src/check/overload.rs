@@ -134,6 +134,7 @@ impl Checker<'_> {
                 identity.len(),
             ),
             (!decl.has(Keyword::Export), !self.decls.is_defined(id), !decl.has(Keyword::Override)),
+            self.minimum_precision_params(id).len(),
         )
     }
 

@@ -45,6 +45,16 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether a constant is one that HLSL starts at zero, as it does any `static` with no value.
+    pub fn is_zero_constant(&self, id: DeclId) -> bool {
+        let decl = &self.decls[id];
+        self.modules.is_hlsl()
+            && !decl.is_library()
+            && matches!(self.decls.parent(id).kind, DeclKind::Namespace)
+            && !decl.has(Keyword::Extern)
+            && !self.decls.is_defined(id)
+    }
+
     pub(super) fn require_writable(&mut self, place: &Expr) {
         match self.write(place) {
             Err(error) if !self.types.has_error(place.ty) => self.report(error),
@@ -122,8 +132,20 @@ impl Checker<'_> {
             return Err(Diagnostic::error(place.span, format!("{what} is read-only")));
         };
         match self.signature(writer).receiver.as_ref().map(|receiver| receiver.mode) {
-            Some(Mode::InOut | Mode::Ref) => self.write(&access.args[0]),
+            Some(Mode::InOut | Mode::Ref) => match self.write(&access.args[0]) {
+                Err(_) if self.leaves_object_alone(writer) => Ok(()),
+                outcome => outcome,
+            },
             _ => Ok(()),
         }
+    }
+
+    /// Whether a setter writes only elsewhere, such as to a buffer that its object holds.
+    fn leaves_object_alone(&mut self, setter: DeclId) -> bool {
+        if self.is_template(setter) || self.decls.is_requirement(setter) {
+            return false;
+        }
+        let own = self.own_ref(setter);
+        self.writes_object(own) == Some(false)
     }
 }

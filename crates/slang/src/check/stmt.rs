@@ -85,7 +85,14 @@ impl<'a> Checker<'a> {
             StmtKind::For { init, condition, step, body } => {
                 let parts =
                     Loop { before: condition.as_ref(), body, step: step.as_ref(), after: None };
-                self.scoped(|this| this.for_stmt(syntax, init.as_deref(), parts, label))
+                match self.scoped(|this| this.for_stmt(syntax, init.as_deref(), parts, label)) {
+                    Stmt::Block(stmts) if self.is_hlsl() => {
+                        self.keep_loop_variables(&stmts);
+                        out.extend(stmts);
+                        return None;
+                    }
+                    stmt => stmt,
+                }
             }
             StmtKind::StaticFor { variable, start, end, body } => {
                 let start = start.as_ref().map_or(Some(0), |start| self.known_integer(start));

@@ -16,7 +16,7 @@ const FEATURES: [(&str, &str); 7] = [
     ),
     (
         "ray tracing",
-        "RaytracingAccelerationStructure RayQuery RayDesc TraceRay TraceMotionRay CallShader \
+        "RaytracingAccelerationStructure RayQuery TraceRay TraceMotionRay CallShader \
          ReportHit IgnoreHit AcceptHitAndEndSearch HitObject ReorderThread MaybeReorderThread \
          BuiltInTriangleIntersectionAttributes DispatchRaysIndex DispatchRaysDimensions HitKind \
          WorldRayOrigin WorldRayDirection ObjectRayOrigin ObjectRayDirection RayTMin RayTCurrent \

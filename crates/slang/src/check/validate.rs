@@ -14,7 +14,9 @@ use crate::types::{DeclRef, Term, Ty};
 const MAX_CONTAINMENT: usize = 256;
 
 /// The first declaration of each name in a scope and module, and of each list of parameters.
-type Declared = FxHashMap<(DeclId, ModuleId, Name, Option<Vec<(Ty, bool)>>), DeclId>;
+type Declared = FxHashMap<(DeclId, ModuleId, Name, Option<Inputs>), DeclId>;
+/// What tells overloads apart: each input and whether it is written, and those of minimum precision.
+type Inputs = (Vec<(Ty, bool)>, Vec<usize>);
 
 /// A generic type's arguments, which must meet its constraints.
 pub struct Obligation {
@@ -102,6 +104,7 @@ impl<'a> Checker<'a> {
                 && self.decls.is_defined(id)
                 && !inputs.iter().any(|&(ty, _)| self.types.has_error(ty));
             let first = *seen.entry(key(None)).or_insert(id);
+            let inputs = (inputs, self.minimum_precision_params(id));
             let same = is_plain.then(|| *seen.entry(key(Some(inputs))).or_insert(id));
             if self.decls[first].is_overloadable() { same.unwrap_or(id) } else { first }
         } else {
@@ -123,8 +126,8 @@ impl<'a> Checker<'a> {
             self.error(decl.span, "a `groupshared` variable cannot have an initialiser");
         }
         let is_supplied_elsewhere = decl.has(Keyword::Extern) || self.decls.is_requirement(id);
-        if self.variable_kind(id) == VariableKind::Constant && !has_value && !is_supplied_elsewhere
-        {
+        let needs_value = !is_supplied_elsewhere && !self.is_zero_constant(id);
+        if self.variable_kind(id) == VariableKind::Constant && !has_value && needs_value {
             self.error(decl.span, format!("the constant `{}` needs a value", decl.name));
         }
     }

@@ -66,6 +66,9 @@ impl Lowerer<'_, '_> {
             }
             VariableKind::Parameter => return self.parameter(variable.decl, ty),
             VariableKind::SystemValue => return Place::Value(self.input(decl.modifiers, ty)),
+            VariableKind::Constant if self.checker.is_zero_constant(variable.decl) => {
+                return Place::Value(self.zero(ty));
+            }
             VariableKind::Constant | VariableKind::Specialisation => {
                 match self.constant_variable(variable, ty) {
                     Some(place) => return place,

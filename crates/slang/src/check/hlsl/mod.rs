@@ -3,4 +3,5 @@
 mod conversion;
 mod flatten;
 mod literal;
+mod precision;
 mod template;

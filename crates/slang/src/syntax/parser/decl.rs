@@ -77,7 +77,8 @@ impl Parser<'_, '_> {
             "enum" | "typealias" | "using" | "let" | "var" | "class" | "interface" | "func" => {
                 self.is_operand_word(self.at + 1) || self.text_ahead(1) == "{"
             }
-            "no_diff" | "try" | "new" | "expand" | "each" => false,
+            "no_diff" => self.end_of_type(self.at + 1).is_some_and(|end| self.is_name(end)),
+            "try" | "new" | "expand" | "each" => false,
             _ => {
                 self.keyword_statement().is_none()
                     && (self.is_modifier(self.at) || self.is_at_typed_name())

@@ -172,7 +172,7 @@ impl Parser<'_, '_> {
     }
 
     /// The index after the type that starts at `index`, if the tokens there have a type's form.
-    fn end_of_type(&self, mut index: usize) -> Option<usize> {
+    pub(super) fn end_of_type(&self, mut index: usize) -> Option<usize> {
         while ["expand", "each", "some", "dyn", "const", "typename", "unsigned", "signed", "long"]
             .contains(&self.token(index).text)
             && self.is_operand_word(index + 1)
