@@ -112,7 +112,13 @@ fn choose(
             && size <= MAX_SIZE / 64
             && depth <= MAX_DEPTH / 8;
         let fuses = function.inlining == Inlining::Auto && has_arrays(function);
-        let is_needed = fuses || must_inline(function, id, context);
+        let folds = !context.target.checks()
+            && function.inlining == Inlining::Auto
+            && calls[id] == 1
+            && size <= MAX_SIZE / 8
+            && depth <= MAX_DEPTH / 8
+            && takes_view(function);
+        let is_needed = fuses || folds || must_inline(function, id, context);
         bulks[id] = Bulk { size, depth, is_optional: !is_needed && calls[id] == 1 && size > SMALL };
         if pays || is_needed {
             spare = spare.saturating_sub(if size <= SMALL { 0 } else { growth });
@@ -139,6 +145,12 @@ fn shed_callees(
             chosen.remove(id);
         }
     }
+}
+
+/// Most of such a function may fold away in its caller, which knows a texture's format and sampler.
+fn takes_view(function: &Function) -> bool {
+    let mut params = function.params(function.body()).iter();
+    params.any(|&param| function.ty(param).contains(&|ty| matches!(ty, Type::View(_))))
 }
 
 fn must_inline(function: &Function, id: FuncId, context: &Context<'_>) -> bool {

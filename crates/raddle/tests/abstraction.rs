@@ -69,3 +69,22 @@ fn a_generic_kernel_is_its_hand_specialised_twin() {
 fn an_interface_value_of_a_known_type_leaves_no_trace() {
     assert_eq!(code(BY_INTERFACE, DeviceKind::Cpu), code(BY_HAND, DeviceKind::Cpu));
 }
+
+#[test]
+fn a_texture_in_a_struct_keeps_its_known_format() {
+    let lines = |argument: &str, parameter: &str, prefix: &str| {
+        let sample =
+            |at| format!("sum += {prefix}image.SampleLevel({prefix}smooth, sum.xy + {at}, 0);");
+        let samples: String = (0..20).map(sample).collect();
+        let variant = format!(
+            "Texture2D image; SamplerState smooth;
+            struct Pair {{ Texture2D image; SamplerState smooth; }}
+            float blur(float4 sum {parameter}) {{ {samples} return sum.x; }}
+            float result(uint x, uint y) {{ return blur(float4(x, y, 0, 0) {argument}); }}"
+        );
+        code(&variant, DeviceKind::Cpu).lines().count()
+    };
+    let (wrapped, direct) =
+        (lines(", Pair(image, smooth)", ", Pair pair", "pair."), lines("", "", ""));
+    assert!(wrapped < 2 * direct, "{wrapped} lines, against {direct}");
+}
