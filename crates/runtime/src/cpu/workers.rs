@@ -3,6 +3,7 @@
 //! The calling thread starts on the tiles at once, and helpers join in as they wake. It waits for
 //! tiles and never for helpers, so a launch does not pay for one that wakes too late to be of use.
 //! Waking takes longer than a small launch, so a helper stays awake a while for the next one.
+//! Each thread starts on a share of its own, where its cache may still hold the last launch's data.
 
 #![allow(unsafe_code)]
 
@@ -104,7 +105,7 @@ impl Workers {
                     let (job, board) = (Arc::clone(&job), Arc::clone(&self.board));
                     pool.spawn(move || board.help(job, others));
                 }
-                job.work(scratch);
+                job.work(0, scratch);
                 job.wait();
             }
         })
@@ -170,10 +171,12 @@ impl Board {
             let (board, job) = (Arc::clone(&self), Arc::clone(&first));
             rayon::spawn(move || board.help(job, share - 1));
         }
+        let worker = rayon::current_thread_index().map_or(0, |helper| helper + 1);
         let (mut job, mut seen) = (Some(first), 0);
         while let Some(current) = job {
             // A helper with no scratch memory leaves the tiles to the others.
-            let _ = with_scratch(current.launch.scratch_bytes, |scratch| current.work(scratch));
+            let _ =
+                with_scratch(current.launch.scratch_bytes, |scratch| current.work(worker, scratch));
             job = self.watch(&mut seen);
         }
     }
@@ -190,14 +193,20 @@ impl Board {
     }
 }
 
+/// Consecutive tiles, on a cache line of their own.
+#[repr(align(128))]
+struct Share {
+    next: AtomicU64,
+    end: u64,
+}
+
 /// A launch in progress. A late helper may hold it after [`Workers::run`] has returned.
 struct Job {
     launch: Launch,
     total: u64,
-    workers: u64,
+    shares: Vec<Share>,
     /// The fewest and the most tiles in a chunk.
     chunk: (u64, u64),
-    next: AtomicU64,
     finished: AtomicU64,
     caller: Thread,
 }
@@ -211,29 +220,35 @@ unsafe impl Sync for Job {}
 impl Job {
     fn new(launch: Launch, total: u64, workers: u64) -> Self {
         let fewest = (CYCLES_PER_CHUNK / launch.tile_cost.max(1)).max(1);
-        let chunk = match launch.order {
-            Order::Increasing => (1, 1),
+        let (count, chunk) = match launch.order {
+            Order::Increasing => (1, (1, 1)),
             // No chunk is so large that it could hold most of the work of an uneven launch.
-            Order::Any => (fewest, fewest.max(total / (16 * workers))),
+            Order::Any => (workers, (fewest, fewest.max(total / (16 * workers)))),
         };
-        let (next, finished) = (AtomicU64::new(0), AtomicU64::new(0));
-        Self { launch, total, workers, chunk, next, finished, caller: thread::current() }
+        let start = |share: u64| total / count * share + share.min(total % count);
+        let share = |share| Share { next: AtomicU64::new(start(share)), end: start(share + 1) };
+        let (shares, finished) = ((0..count).map(share).collect(), AtomicU64::new(0));
+        Self { launch, total, shares, chunk, finished, caller: thread::current() }
     }
 
     /// Chunks shrink towards the end, so that all workers finish together.
-    fn claim(&self) -> Option<Range<u64>> {
-        let left = self.total.saturating_sub(self.next.load(Ordering::Relaxed));
-        let size = (left / (4 * self.workers)).clamp(self.chunk.0, self.chunk.1);
-        let start = self.next.fetch_add(size, Ordering::Relaxed);
-        (start < self.total).then(|| start..self.total.min(start + size))
+    fn claim(&self, Share { next, end }: &Share) -> Option<Range<u64>> {
+        let left = end.checked_sub(next.load(Ordering::Relaxed)).filter(|&left| left > 0)?;
+        let size = (left / 4).clamp(self.chunk.0, self.chunk.1);
+        let start = next.fetch_add(size, Ordering::Relaxed);
+        (start < *end).then(|| start..(*end).min(start + size))
     }
 
-    fn work(&self, scratch: *mut u8) {
+    /// Runs the tiles of one worker's share, and then what is left of the others.
+    fn work(&self, worker: usize, scratch: *mut u8) {
+        let (before, rest) = self.shares.split_at(worker % self.shares.len());
         let mut done = 0;
-        while let Some(tiles) = self.claim() {
-            done += tiles.end - tiles.start;
-            // SAFETY: these tiles are claimed and unfinished; see `impl Send for Job`.
-            unsafe { self.launch.run_tiles(tiles, scratch) }
+        for share in rest.iter().chain(before) {
+            while let Some(tiles) = self.claim(share) {
+                done += tiles.end - tiles.start;
+                // SAFETY: these tiles are claimed and unfinished; see `impl Send for Job`.
+                unsafe { self.launch.run_tiles(tiles, scratch) }
+            }
         }
         if done > 0 && self.finished.fetch_add(done, Ordering::Release) + done == self.total {
             self.caller.unpark();
