@@ -7,7 +7,12 @@ use crate::emit::writer::{Element, Ty, Val, Writer};
 use crate::emit::{Emitter, arithmetic};
 
 pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData) -> Val {
-    let (args, ty) = (emitter.values(&inst.args), emitter.type_of(inst.results[0]));
+    let (mut args, ty) = (emitter.values(&inst.args), emitter.type_of(inst.results[0]));
+    if inst.op == Op::Permute {
+        for (arg, &source) in args.iter_mut().zip(&inst.args).skip(1) {
+            *arg = x86::shuffle_source(emitter, isa, source);
+        }
+    }
     let is_mask = emitter.function.scalar(inst.args[0]) == Scalar::Bool;
     let first = if is_mask { emitter.condition(inst.args[0]) } else { args[0].clone() };
     let out = &mut *emitter.out;

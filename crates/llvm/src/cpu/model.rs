@@ -105,6 +105,7 @@ impl Cpu {
             Isa::Neon => ("generic", "+neon,+reserve-x18,-outline-atomics"),
         };
         // Raddle has already done what LLVM's optimiser would, and compile time counts.
+        // Leaving out InstCombine also avoids its moving a masked load past a store, as 22.1's can.
         Settings { triple: self.triple(), processor, features, passes: "function(simplifycfg)" }
     }
 }

@@ -1,6 +1,6 @@
 //! What x86 does better in its own way than through LLVM's generic operations.
 
-use raddle_ir::{InstData, Isa, Op};
+use raddle_ir::{InstData, Isa, Op, Value};
 
 use crate::emit::Emitter;
 use crate::emit::arithmetic::pick;
@@ -30,6 +30,37 @@ pub(super) fn float_to_int(emitter: &mut Emitter<'_>, inst: &InstData) -> Option
     }
     let is_number = out.compare("fcmp ord", &value, &value);
     Some(out.select(&is_number, &result, &ty.constant(0)))
+}
+
+/// A vector that is safe to shuffle.
+///
+/// LLVM 22.1 folds an AVX-512 masked load into a shuffle that has the same mask, as if that worked
+/// lane by lane, so lanes that were off are read. It cannot see through inline assembly.
+pub(super) fn shuffle_source(emitter: &mut Emitter<'_>, isa: Isa, source: Value) -> Val {
+    let (function, vector) = (emitter.function, emitter.value(source));
+    let cannot_be_masked_load = match function.expression(source) {
+        Some((Op::Read(_), args)) => function.as_bits(args[2]) == Some(1),
+        Some((op, _)) => matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::MulAdd),
+        None => vector.is_constant(),
+    };
+    if isa != Isa::Avx512 || cannot_be_masked_load { vector } else { opaque(emitter.out, &vector) }
+}
+
+fn opaque(out: &mut Writer, vector: &Val) -> Val {
+    let (ty, lanes) = (vector.ty, vector.ty.count());
+    match ty.bits() * lanes {
+        ..128 => vector.clone(),
+        128..=512 => {
+            out.assign(ty, format_args!(r#"call {ty} asm "", "=v,0"({vector}) memory(none)"#))
+        }
+        _ => {
+            let [low, high] = [0..lanes / 2, lanes / 2..lanes].map(|half| {
+                let half = out.shuffle(vector, vector, half);
+                opaque(out, &half)
+            });
+            out.shuffle(&low, &high, 0..lanes)
+        }
+    }
 }
 
 /// A permutation of whole registers of 32-bit lanes, by indices known only at run time.
