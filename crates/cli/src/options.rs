@@ -67,6 +67,12 @@ pub struct Source {
     /// Lanes to a gang, in place of the compiler's choice
     #[arg(long, value_name = "N", value_parser = one_of([("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16), ("32", 32), ("64", 64), ("128", 128), ("256", 256u32)]))]
     gang: Option<u32>,
+    /// Use the 64-bit indices that buffers of 2 GiB need, however small the buffers are
+    #[arg(long)]
+    wide_indices: bool,
+    /// Store past the CPU's cache, as for large buffers, however small the buffers are
+    #[arg(long)]
+    streaming: bool,
     /// Diderot: 64-bit reals
     #[arg(long)]
     double: bool,
@@ -98,6 +104,9 @@ pub struct Run {
     /// Give a parameter a buffer or texture of zeros; SHAPE is in elements, as 1024 or 640x480
     #[arg(long, value_name = "NAME=SHAPE", value_parser = named(sizes))]
     pub zeros: Vec<(String, Vec<u64>)>,
+    /// Give a parameter the very buffer that another has
+    #[arg(long, value_name = "NAME=OTHER", value_parser = named(|other| Ok(other.to_string())))]
+    pub alias: Vec<(String, String)>,
     /// Make a parameter with no value and no default zero or empty, and not an error
     #[arg(long)]
     pub zero_unbound: bool,
@@ -221,6 +230,8 @@ impl Source {
             fast_math: self.fast_math,
             no_asserts: self.no_asserts,
             gang: self.gang,
+            wide_indices: self.wide_indices,
+            streaming: self.streaming,
             cache: Cache::for_user().filter(|_| !self.no_cache),
         };
         Module::load(&self.file, options)

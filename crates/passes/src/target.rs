@@ -13,6 +13,8 @@ pub struct Target {
     pub fast_math: bool,
     /// Whether some buffer has 2 GiB or more, so that indices need 64 bits.
     pub wide_indices: bool,
+    /// Whether `cpu` stores past the cache wherever it can, and not only when buffers are large.
+    pub streaming: bool,
     /// Whether buffers may overlap.
     pub aliasing: bool,
     /// Lanes to a gang on `cpu`, in place of the compiler's choice.
@@ -34,6 +36,7 @@ impl Target {
             asserts: true,
             fast_math: false,
             wide_indices: false,
+            streaming: false,
             aliasing: false,
             gang: None,
             wave_size: Some(32),

@@ -191,8 +191,7 @@ impl Kernel {
     ) -> Result<Duration, Error> {
         arguments.clear_outputs()?;
         let (uniforms, slots) = arguments.for_launch(&self.signature)?;
-        let is_large =
-            arguments.has_wide_shape() || slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES);
+        let is_large = arguments.has_wide_shape() || self.needs_wide_indices(&slots);
         let inputs = (!is_large).then(|| arguments.checkpoint()).transpose()?;
         let mut call = Call {
             device: &self.device,
@@ -229,7 +228,7 @@ impl Kernel {
         let launch =
             Launch { groups: self.groups(extent)?, uniforms, sources: &self.signature.sources };
         let compiled = self.compiled(Variant {
-            wide_indices: slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES),
+            wide_indices: self.needs_wide_indices(&slots),
             aliasing: has_aliases(&slots),
             modes: arguments.modes(),
         })?;
@@ -240,6 +239,10 @@ impl Kernel {
             true => Ok(Report { printed, elapsed }),
             false => Err(Error::Faulted { faults: self.signature.locate(findings), printed }),
         }
+    }
+
+    fn needs_wide_indices(&self, slots: &[Slot]) -> bool {
+        self.target.wide_indices || slots.iter().any(|slot| slot.buffer.size() >= WIDE_BYTES)
     }
 
     fn groups(&self, extent: Extent) -> Result<[u32; 3], Error> {

@@ -37,6 +37,10 @@ pub struct Options {
     pub no_asserts: bool,
     /// Lanes to a gang on `cpu`, in place of the compiler's choice: a power of two up to 256.
     pub gang: Option<u32>,
+    /// Uses the 64-bit indices and sizes that buffers of 2 GiB need, however small the buffers are.
+    pub wide_indices: bool,
+    /// Stores past the cache on `cpu`, as it does for large buffers, however small the buffers are.
+    pub streaming: bool,
     /// Where compiled kernels are kept for later processes.
     pub cache: Option<Cache>,
 }
@@ -77,9 +81,9 @@ impl Module {
     pub(crate) fn new(path: &Path, options: Options) -> Self {
         Self {
             path: path.into(),
+            has_wide_sizes: options.wide_indices,
             options: Arc::new(options),
             files: Arc::default(),
-            has_wide_sizes: false,
             prebuilt: None,
         }
     }
@@ -104,12 +108,20 @@ impl Module {
 
     /// The device's target, with this module's options.
     pub(crate) fn target(&self, device: Target) -> Result<Target, Error> {
-        let &Options { fast_math, no_asserts, gang, .. } = &*self.options;
+        let &Options { fast_math, no_asserts, gang, wide_indices, streaming, .. } = &*self.options;
+        let wide_indices = wide_indices || device.wide_indices;
         match gang {
             Some(lanes) if !lanes.is_power_of_two() || lanes > 256 => Err(Error::Input(format!(
                 "a gang cannot have {lanes} lanes: it takes a power of two from 1 to 256"
             ))),
-            _ => Ok(Target { fast_math, asserts: !no_asserts, gang, ..device }),
+            _ => Ok(Target {
+                fast_math,
+                asserts: !no_asserts,
+                gang,
+                wide_indices,
+                streaming,
+                ..device
+            }),
         }
     }
 
