@@ -1,11 +1,16 @@
 //! `raddle build`.
 
+use std::path::Path;
+
 use raddle::{DeviceKind, Error};
 
 use crate::options::Build;
 use crate::output;
 
-pub fn build(Build { output, target, source }: &Build) -> Result<(), Error> {
+pub fn build(
+    Build { output, target, source }: &Build,
+    launcher: Option<&Path>,
+) -> Result<(), Error> {
     if source.device != DeviceKind::Cpu || source.cpu.is_some() {
         let problem = "a library has code for every CPU of its `--target`, so it takes no `--device` or `--cpu`";
         return Err(Error::Input(problem.into()));
@@ -16,8 +21,8 @@ pub fn build(Build { output, target, source }: &Build) -> Result<(), Error> {
         if target.is_some() {
             return Err(Error::Input("only a library can be built for another `--target`".into()));
         }
-        let unknown = |cause| Error::Input(format!("cannot find the `raddle` program: {cause}"));
-        return module.build_executable(&std::env::current_exe().map_err(unknown)?, output);
+        let unknown = || Error::Input("cannot find the `raddle` program's own file".into());
+        return module.build_executable(launcher.ok_or_else(unknown)?, output);
     }
     let built = module.build(source.entry.as_deref(), target.as_deref(), output)?;
     output::diagnose(&built.warnings);

@@ -11,6 +11,7 @@ mod nvptx;
 
 pub use cpu::{Cpu, CpuCode, KERNEL_SYMBOL, emit_cpu};
 pub use library::Llvm;
+pub use locate::OwnBinary;
 pub use nvptx::{CudaCode, CudaOptions, emit_cuda};
 
 #[derive(Clone, Debug, thiserror::Error)]

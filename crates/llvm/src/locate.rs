@@ -4,6 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use findshlibs::{Avma, IterationControl, Segment, SharedLibrary, TargetSharedLibrary};
+
 pub(crate) const OLDEST_VERSION: u32 = 19;
 const NEWEST_SOUGHT: u32 = 30;
 
@@ -13,13 +15,35 @@ pub(crate) fn candidates() -> Box<dyn Iterator<Item = PathBuf>> {
         return Box::new(std::iter::once(path.into()));
     }
     let places: [fn() -> Option<PathBuf>; 3] =
-        [beside_program, building_toolchain, active_toolchain];
+        [beside_own_binary, building_toolchain, active_toolchain];
     let found = places.into_iter().filter_map(|place| place()).flat_map(|dir| libraries_in(&dir));
     Box::new(found.chain((OLDEST_VERSION..=NEWEST_SOUGHT).rev().flat_map(system_names)))
 }
 
-fn beside_program() -> Option<PathBuf> {
-    Some(env::current_exe().ok()?.parent()?.into())
+/// The program or shared library that Raddle is linked into.
+pub struct OwnBinary {
+    pub path: PathBuf,
+    /// The linker's hash of it.
+    pub build_id: Option<Vec<u8>>,
+}
+
+impl OwnBinary {
+    pub fn find() -> Option<Self> {
+        let (here, mut found) = (Avma(Self::find as fn() -> _ as usize), None);
+        TargetSharedLibrary::each(|binary| {
+            if !binary.segments().any(|part| part.is_code() && part.contains_avma(binary, here)) {
+                return IterationControl::Continue;
+            }
+            let build_id = binary.id().map(|id| id.as_bytes().to_vec());
+            found = Some(Self { path: binary.name().into(), build_id });
+            IterationControl::Break
+        });
+        found
+    }
+}
+
+fn beside_own_binary() -> Option<PathBuf> {
+    Some(OwnBinary::find()?.path.parent()?.into())
 }
 
 /// Known without starting a process, which would take longer than a compile.

@@ -9,7 +9,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use findshlibs::{Avma, IterationControl, Segment, SharedLibrary, TargetSharedLibrary};
+use raddle_llvm::OwnBinary;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -35,7 +35,7 @@ impl Cache {
     /// The place of what this build of the compiler makes from `key`.
     pub(crate) fn entry(&self, key: &impl Hash) -> Option<Entry> {
         let mut digest = Digest(blake3::Hasher::new());
-        (build_id()?, key).hash(&mut digest);
+        (OwnBinary::find()?.build_id?, key).hash(&mut digest);
         Some(Entry { folder: self.folder.clone(), key: digest.0.finalize() })
     }
 }
@@ -50,19 +50,6 @@ impl Hasher for Digest {
     fn finish(&self) -> u64 {
         bytemuck::pod_read_unaligned(&self.0.finalize().as_bytes()[..8])
     }
-}
-
-/// The linker's hash of the program or library that this code is in.
-fn build_id() -> Option<Vec<u8>> {
-    let (here, mut found) = (Avma(build_id as fn() -> _ as usize), None);
-    TargetSharedLibrary::each(|library| {
-        if !library.segments().any(|part| part.is_code() && part.contains_avma(library, here)) {
-            return IterationControl::Continue;
-        }
-        found = library.id().map(|id| id.as_bytes().to_vec());
-        IterationControl::Break
-    });
-    found
 }
 
 /// One file, which holds a checksum of its key and contents, and then the contents.
