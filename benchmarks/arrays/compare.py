@@ -104,7 +104,9 @@ def main() -> None:
     for name in options.programs:
         times = measure(name, ["raddle", *peers], options)
         ratios.append(min((times[peer] for peer in peers), default=np.nan) / times["raddle"])
-        print(f"{name:14}" + "".join(f"{x:10.2f}" for x in [*times.values(), ratios[-1]]), flush=True)
+        print(
+            f"{name:14}" + "".join(f"{x:10.2f}" for x in [*times.values(), ratios[-1]]), flush=True
+        )
     if peers:
         mean = statistics.geometric_mean(ratios)
         print(f"geometric mean against the fastest peer on each: {mean:.2f}")

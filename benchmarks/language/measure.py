@@ -115,7 +115,17 @@ def compile_times(raddle: str, folder: Path) -> None:
         start = time.perf_counter()
         subprocess.run([raddle, "emit", source, "--to", "ir", "-o", folder / "out.ir"], check=True)
         to_ir = 1000 * (time.perf_counter() - start)
-        whole = run(raddle, folder, source, "--zeros", "inputs=256", "--zeros", "outputs=64", "--groups", "1")
+        whole = run(
+            raddle,
+            folder,
+            source,
+            "--zeros",
+            "inputs=256",
+            "--zeros",
+            "outputs=64",
+            "--groups",
+            "1",
+        )
         print(f"{lines:>7} {to_ir:>10.0f} {whole['compile']:>20.0f}")
 
 
@@ -127,15 +137,26 @@ def dispatch_times(raddle: str, folder: Path) -> None:
         for _ in range(256)
     )
     shapes.write_bytes(b"".join(records))
-    conformances = [f"--conform={name}:IShape={id}" for id, name in enumerate(("Circle", "Box", "Edge"))]
+    conformances = [
+        f"--conform={name}:IShape={id}" for id, name in enumerate(("Circle", "Box", "Edge"))
+    ]
     print(f"{'types in a gang':>16} {'switch, ms':>11} {'interface, ms':>14} {'ratio':>6}")
     for scattered, label in enumerate(("the same", "mixed")):
         times, results = [], []
         for interface in (0, 1):
             sums = folder / "sums.bin"
             options = [f"-DSCATTERED={scattered}", f"-DINTERFACE={interface}", *conformances]
-            options += ["--in", f"shapes={shapes}", "--zeros", "sums=262144", "--out", f"sums={sums}"]
-            times.append(run(raddle, folder, HERE / "dispatch.slang", *options, "--repeat", "9")["run"])
+            options += [
+                "--in",
+                f"shapes={shapes}",
+                "--zeros",
+                "sums=262144",
+                "--out",
+                f"sums={sums}",
+            ]
+            times.append(
+                run(raddle, folder, HERE / "dispatch.slang", *options, "--repeat", "9")["run"]
+            )
             results.append(sums.read_bytes())
         if results[0] != results[1]:
             raise SystemExit("the interface and the switch gave different sums")

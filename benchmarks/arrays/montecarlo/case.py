@@ -15,7 +15,10 @@ SCALE = np.float32(2.0**-24)
 
 
 def inputs(rng: np.random.Generator) -> dict[str, np.ndarray]:
-    return {"seed": np.array(rng.integers(1 << 30), np.uint32), "count": np.array(SAMPLES, np.int32)}
+    return {
+        "seed": np.array(rng.integers(1 << 30), np.uint32),
+        "count": np.array(SAMPLES, np.int32),
+    }
 
 
 def samples(xp: ModuleType, counters: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cases import Case, Expect, scaled
+from cases import Arithmetic, Case, Expect, scaled
 
 RUN = 512
 
@@ -13,4 +13,7 @@ def build(scale: float, rng: np.random.Generator) -> Case:
         threads=(n,),
         group=(RUN,),
         expect={"keys": Expect(np.sort(keys.reshape(-1, RUN)))},
+        updated=("keys",),
+        # A `min` or a `max` at each step of the network.
+        arithmetic=Arithmetic(45) * n,
     )

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cases import Case, Expect, scaled, unwritten
+from cases import Arithmetic, Case, Expect, scaled, unwritten
 
 WEIGHTS = np.array([1, 4, 6, 4, 1]) / 16
 
@@ -21,4 +21,5 @@ def build(scale: float, rng: np.random.Generator) -> Case:
         threads=(width, height),
         group=(16, 16),
         expect={"blurred": Expect(want, atol=2e-6)},
+        arithmetic=Arithmetic(25, multiplies=25) * (width * height),
     )

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cases import Case, Expect, sample, scaled
+from cases import Arithmetic, Case, Expect, sample, scaled
 
 LARGEST = 100_000  # No sequence from below this leaves 32 bits.
 
@@ -18,4 +18,5 @@ def build(scale: float, rng: np.random.Generator) -> Case:
         threads=(n,),
         group=(64,),
         expect={"lengths": Expect(lengths, at)},
+        arithmetic=Arithmetic(6) * (n * lengths.mean()),
     )

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cases import Case, Expect, sample, scaled, unwritten
+from cases import Arithmetic, Case, Expect, sample, scaled, unwritten
 
 LENGTH = 16
 
@@ -24,4 +24,6 @@ def build(scale: float, rng: np.random.Generator) -> Case:
         threads=(n,),
         group=(256,),
         expect={"results": Expect(x, at, atol=1e-4)},
+        # The mean of the four curves, and two to choose one.
+        arithmetic=Arithmetic(5, multiplies=1.5, divisions=0.25) * (n * LENGTH),
     )

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cases import Case, Expect, scaled
+from cases import Arithmetic, Case, Expect, scaled
 
 STEP = 0.02
 PARTICLE = np.dtype([("position", "f4", 3), ("age", "f4"), ("velocity", "f4", 3), ("drag", "f4")])
@@ -27,4 +27,6 @@ def build(scale: float, rng: np.random.Generator) -> Case:
         threads=(n,),
         group=(64,),
         expect={"particles": Expect(want, atol=1e-5, outliers=1e-5)},
+        updated=("particles",),
+        arithmetic=Arithmetic(15, multiplies=11, roots=1) * n,
     )

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cases import Case, Expect, scaled
+from cases import Arithmetic, Case, Expect, scaled
 
 GROUP = 256
 
@@ -13,4 +13,5 @@ def build(scale: float, rng: np.random.Generator) -> Case:
         threads=(n,),
         group=(GROUP,),
         expect={"totals": Expect(values.reshape(-1, 4 * GROUP).cumsum(1))},
+        arithmetic=Arithmetic(4) * n,
     )

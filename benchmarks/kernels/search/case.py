@@ -1,6 +1,6 @@
 import numpy as np
 
-from cases import Case, Expect, scaled
+from cases import Arithmetic, Case, Expect, scaled
 
 SIZE = 50_000
 
@@ -19,4 +19,5 @@ def build(scale: float, rng: np.random.Generator) -> Case:
         threads=(n,),
         group=(256,),
         expect={"places": Expect(np.searchsorted(table, keys))},
+        arithmetic=Arithmetic(4) * (n * np.log2(SIZE)),
     )
