@@ -1,94 +1,92 @@
 //! One program with all that it takes to run it.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::Path;
 
+use crate::Device;
 use crate::tree::Node;
 use crate::types::Ty;
 
-#[derive(Clone)]
-pub(crate) struct Buffer {
+/// Something that the command line binds or reads back.
+#[derive(Clone, Default)]
+pub(crate) struct Parameter {
     pub name: String,
-    pub element: Ty,
-    pub bytes: Vec<u8>,
-    pub is_output: bool,
+    pub options: Vec<String>,
+    /// The name and the bytes of a file that the options mention.
+    pub file: Option<(String, Vec<u8>)>,
+    /// The type of its elements, if they are compared after the run.
+    pub compared_as: Option<Ty>,
 }
 
-impl Buffer {
-    pub fn output_file(&self, device: &str) -> String {
-        format!("{}.{device}.bin", self.name)
+impl Parameter {
+    /// One that is bound by `--OPTION NAME=VALUE`.
+    pub fn new(name: &str, option: &str, value: impl std::fmt::Display) -> Parameter {
+        let options = vec![format!("--{option}={name}={value}")];
+        Parameter { name: name.into(), options, ..Parameter::default() }
+    }
+
+    pub fn from_file(name: &str, ending: &str, bytes: Vec<u8>) -> Parameter {
+        let file = format!("{name}.{ending}");
+        Parameter { file: Some((file.clone(), bytes)), ..Parameter::new(name, "in", file) }
     }
 }
 
 #[derive(Clone)]
 pub struct Case {
     pub(crate) program: Node,
-    pub(crate) buffers: Vec<Buffer>,
-    /// Names and values.
-    pub(crate) uniforms: Vec<(String, u32)>,
-    pub(crate) groups: [usize; 3],
+    pub(crate) parameters: Vec<Parameter>,
+    /// None for host code.
+    pub(crate) groups: Option<[usize; 3]>,
+    pub(crate) device: Device,
     /// An instruction set, which `check` must know too: without FMA, `a * b + c` rounds twice.
     pub(crate) cpu: Option<&'static str>,
-    pub(crate) gang: Option<u32>,
-    pub(crate) workers: u32,
+    /// Options for the device that must not change the result.
+    pub(crate) tuning: Vec<String>,
 }
 
-const FILE: &str = "program.slang";
+pub(crate) const FILE: &str = "program.slang";
+
+/// An array program keeps each array in memory under this, so its reference has nothing fused.
+pub(crate) const REFERENCE_MACRO: &str = "REFERENCE";
 
 impl Case {
     pub fn source(&self) -> String {
         self.program.pretty()
     }
 
-    /// Whether shrinking has left a parameter's declaration.
-    fn declares(&self, name: &str) -> bool {
-        let ending = format!(" {name};");
-        self.program
-            .children
-            .iter()
-            .any(|item| item.children.is_empty() && item.flat().ends_with(&ending))
+    /// The parameters whose declarations shrinking has left.
+    pub(crate) fn bound(&self) -> Vec<&Parameter> {
+        let source = self.program.flat();
+        let words: HashSet<_> = source.split(|letter: char| !letter.is_alphanumeric()).collect();
+        self.parameters.iter().filter(|parameter| words.contains(&*parameter.name)).collect()
     }
 
-    pub(crate) fn bound(&self) -> impl Iterator<Item = &Buffer> {
-        self.buffers.iter().filter(|buffer| self.declares(&buffer.name))
-    }
-
-    /// Writes the files that [`Case::arguments`] names.
-    pub fn save(&self, folder: &Path) -> io::Result<()> {
+    /// Writes the program, after some comments, and the files that its options name.
+    pub(crate) fn save(&self, folder: &Path, comments: &str) -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        for buffer in self.bound() {
-            fs::write(folder.join(format!("{}.bin", buffer.name)), &buffer.bytes)?;
+        for (file, bytes) in self.bound().into_iter().flat_map(|parameter| &parameter.file) {
+            fs::write(folder.join(file), bytes)?;
         }
-        fs::write(folder.join(FILE), self.source())
+        fs::write(folder.join(FILE), format!("{comments}{}", self.source()))
     }
 
-    /// The arguments of `raddle` that run it on a device.
-    pub fn arguments(&self, device: &str) -> Vec<String> {
-        let [x, y, z] = self.groups;
-        let mut line = format!("run {FILE} --no-cache --groups {x},{y},{z}");
-        for (name, value) in self.uniforms.iter().filter(|(name, _)| self.declares(name)) {
-            line += &format!(" --set {name}={value}");
-        }
-        for buffer @ Buffer { name, .. } in self.bound() {
-            line += &format!(" --in {name}={name}.bin");
-            if buffer.is_output {
-                line += &format!(" --out {name}={}", buffer.output_file(device));
-            }
-        }
-        line.extend(self.cpu.map(|cpu| format!(" --cpu {cpu}")));
-        line += &match device.strip_suffix("-ir") {
-            Some(gpu) => format!(" --device check --in-place-of {gpu}"),
-            None => format!(" --device {device}"),
-        };
-        match device {
-            "check" => line += " --allow bounds --allow unwritten",
-            "cpu" => {
-                line += &format!(" --workers {}", self.workers);
-                line.extend(self.gang.map(|gang| format!(" --gang {gang}")));
-            }
-            _ => {}
-        }
-        line.split(' ').map(String::from).collect()
+    /// The options of `raddle run` that are the same on every device.
+    pub(crate) fn bindings(&self) -> Vec<String> {
+        let groups = self.groups.map(|[x, y, z]| format!("--groups={x},{y},{z}"));
+        let bound = self.bound().into_iter().flat_map(|parameter| parameter.options.clone());
+        groups.into_iter().chain(bound).chain(["--allow=bounds,unwritten".into()]).collect()
+    }
+
+    pub(crate) fn reference_options(&self) -> Vec<String> {
+        let cpu = self.cpu.map(|cpu| format!("--cpu={cpu}"));
+        ["--device=check".into(), format!("-D{REFERENCE_MACRO}")].into_iter().chain(cpu).collect()
+    }
+
+    pub(crate) fn device_options(&self) -> Vec<String> {
+        let cpu = self.cpu.filter(|_| self.device == Device::Cpu).map(|cpu| format!("--cpu={cpu}"));
+        let device = self.device.option().split(' ').map(String::from);
+        device.chain(cpu).chain(self.tuning.clone()).collect()
     }
 }

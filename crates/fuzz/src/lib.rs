@@ -4,6 +4,7 @@
 //! A [`Judge`] runs it through the `raddle` command, so that a crash or a hang is a result too.
 
 mod case;
+mod device;
 mod generate;
 mod judge;
 mod shrink;
@@ -11,6 +12,7 @@ mod tree;
 mod types;
 
 pub use case::Case;
-pub use generate::{Feature, generate};
+pub use device::Device;
+pub use generate::{Feature, Kind, Recipe};
 pub use judge::{Failure, Judge};
 pub use shrink::shrink;

@@ -14,11 +14,14 @@ pub fn shrink(
     judge: &Judge,
     patience: Duration,
 ) -> io::Result<(Case, Failure)> {
+    // A change may also make a loop endless.
+    let mut judge = judge.clone();
+    judge.time_limit = judge.time_limit.min(patience / 10);
     let mut shrinker = Shrinker { case, failure, judge, deadline: Instant::now() + patience };
-    shrinker.attempt(|case| case.groups = [1; 3])?;
-    shrinker.attempt(|case| case.workers = 1)?;
-    shrinker.attempt(|case| case.gang = None)?;
-    shrinker.attempt(|case| case.cpu = None)?;
+    shrinker.attempt(|case| case.groups = case.groups.map(|_| [1; 3]))?;
+    for option in (0..shrinker.case.tuning.len()).rev() {
+        shrinker.attempt(|case| drop(case.tuning.remove(option)))?;
+    }
     loop {
         let before = shrinker.case.source();
         shrinker.drop_statements(&mut Vec::new())?;
@@ -31,10 +34,10 @@ pub fn shrink(
     }
 }
 
-struct Shrinker<'a> {
+struct Shrinker {
     case: Case,
     failure: Failure,
-    judge: &'a Judge,
+    judge: Judge,
     deadline: Instant,
 }
 
@@ -50,7 +53,7 @@ fn inner(node: &Node, role: &Role) -> Vec<Node> {
     node.children.iter().flat_map(within).collect()
 }
 
-impl Shrinker<'_> {
+impl Shrinker {
     /// Keeps a change if the case still fails.
     fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> io::Result<bool> {
         if Instant::now() >= self.deadline {

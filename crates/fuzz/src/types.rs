@@ -46,13 +46,27 @@ impl Scalar {
         matches!(self, Scalar::Int(_) | Scalar::Uint(_))
     }
 
-    pub fn is_nan(self, bits: u64) -> bool {
+    /// The value of some bits, if this is a float.
+    pub fn float_value(self, bits: u64) -> Option<f64> {
         match self {
-            Scalar::Float(16) => f16::from_bits(bits as u16).is_nan(),
-            Scalar::Float(32) => f32::from_bits(bits as u32).is_nan(),
-            Scalar::Float(_) => f64::from_bits(bits).is_nan(),
-            _ => false,
+            Scalar::Float(16) => Some(f16::from_bits(bits as u16).into()),
+            Scalar::Float(32) => Some(f32::from_bits(bits as u32).into()),
+            Scalar::Float(_) => Some(f64::from_bits(bits)),
+            _ => None,
         }
+    }
+
+    /// The bits of a float of this size. A half is rounded by way of an `f32`.
+    pub fn float_bits(self, value: f64) -> u64 {
+        match self.size() {
+            2 => f16::from_f32(value as f32).to_bits().into(),
+            4 => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        }
+    }
+
+    pub fn is_nan(self, bits: u64) -> bool {
+        self.float_value(bits).is_some_and(f64::is_nan)
     }
 
     /// The bits of a value: mostly a small one, and now and then one at an edge.
@@ -60,9 +74,7 @@ impl Scalar {
         let width = 8 * self.size() as u32;
         let bits = match (self, rng.u8(..10)) {
             (Scalar::Bool, _) => rng.u64(..2),
-            (Scalar::Float(16), _) => f16::from_f64(draw_float(rng)).to_bits().into(),
-            (Scalar::Float(32), _) => (draw_float(rng) as f32).to_bits().into(),
-            (Scalar::Float(_), _) => draw_float(rng).to_bits(),
+            (Scalar::Float(_), _) => self.float_bits(draw_float(rng)),
             (_, 0) => rng.u64(..),
             (_, 1) => (1u64 << (width - 1)) - rng.u64(..2),
             (_, 2) => (1u64 << rng.u32(..width)) - rng.u64(..2),
@@ -124,12 +136,15 @@ pub enum Ty {
     Struct(usize, Rc<[Ty]>),
     /// The program's one interface, `IStep`. It is never in a buffer.
     Interface,
+    /// An `NDArray`, with its shape.
+    Whole(Scalar, Vec<usize>),
 }
 
 impl Ty {
     pub const BOOL: Ty = Ty::Scalar(Scalar::Bool);
     pub const INT: Ty = Ty::Scalar(Scalar::Int(32));
     pub const UINT: Ty = Ty::Scalar(Scalar::Uint(32));
+    pub const FLOAT: Ty = Ty::Scalar(Scalar::Float(32));
 
     /// The scalar of a scalar, vector or matrix.
     pub fn scalar(&self) -> Option<Scalar> {
@@ -151,7 +166,7 @@ impl Ty {
     /// In their order in memory.
     pub fn members(&self) -> Vec<Ty> {
         match self {
-            Ty::Scalar(_) | Ty::Interface => Vec::new(),
+            Ty::Scalar(_) | Ty::Interface | Ty::Whole(..) => Vec::new(),
             Ty::Vector(scalar, count) => vec![Ty::Scalar(*scalar); *count],
             Ty::Matrix(scalar, rows, columns) => vec![Ty::Vector(*scalar, *columns); *rows],
             Ty::Array(element, count) => vec![(**element).clone(); *count],
@@ -180,10 +195,27 @@ impl Ty {
         Layout { size: whole.size.next_multiple_of(whole.align), ..whole }
     }
 
+    /// The bytes of this many telling values.
+    pub fn draw(&self, count: usize, rng: &mut Rng) -> Vec<u8> {
+        let layout = self.layout();
+        let mut bytes = vec![0; layout.size * count];
+        for item in bytes.chunks_mut(layout.size) {
+            for &(offset, scalar) in &layout.scalars {
+                let value = scalar.draw(rng).to_le_bytes();
+                item[offset..][..scalar.size()].copy_from_slice(&value[..scalar.size()]);
+            }
+        }
+        bytes
+    }
+
     /// The simplest expression of this type.
     pub fn plain_value(&self) -> String {
         match self {
             Ty::Interface => "pick(0u, 0u)".into(),
+            Ty::Whole(scalar, shape) => {
+                let sizes: String = shape.iter().map(|size| format!("{size}, ")).collect();
+                format!("full({sizes}{scalar}(1))")
+            }
             _ if self.scalar().is_some() => format!("{self}(1)"),
             _ => format!("(({self})0)"),
         }
@@ -207,6 +239,7 @@ impl fmt::Display for Ty {
             Ty::Array(element, count) => write!(out, "Array<{element}, {count}>"),
             Ty::Struct(number, _) => write!(out, "S{number}"),
             Ty::Interface => write!(out, "IStep"),
+            Ty::Whole(scalar, shape) => write!(out, "NDArray<{scalar}, {}>", shape.len()),
         }
     }
 }

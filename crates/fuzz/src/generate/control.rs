@@ -108,7 +108,7 @@ impl Generator {
             return None;
         }
         let (counter, strides) = (self.name("i"), self.one_in(5));
-        let group: usize = self.group_size.iter().product();
+        let group = self.group_threads();
         let mut template = self
             .pick(if strides { STRIDING_LOOPS } else { LOOPS })
             .replace('G', &group.to_string());

@@ -3,7 +3,8 @@
 //! Between two barriers, a tile is used in just one way, so no two threads race on it.
 
 use super::memory::COMMUTING;
-use super::{Feature, Generator, Leave};
+use super::parameters::WRITABLE;
+use super::{Context, Feature, Generator};
 use crate::tree::Node;
 use crate::types::{Scalar, Ty};
 
@@ -20,21 +21,14 @@ enum Sharing {
 #[derive(Clone)]
 pub(super) struct Tile {
     /// An element, whose index is `$`.
-    place: String,
-    element: Ty,
+    pub place: String,
+    pub element: Ty,
     length: usize,
     own_index: String,
     sharing: Sharing,
 }
 
-const BARRIER: &str = "AllMemoryBarrierWithGroupSync();";
-
-/// A tree sum, a scan and a butterfly.
-const CLASSICS: &[&str] = &[
-    "for (uint s = HALF; s > 0; s >>= 1) {\nif (at.index < s && at.index + s < SIZE) OWN += ABOVE;\nSYNC;\n}",
-    "for (uint s = 1; s < SIZE; s *= 2) {\nTYPE x = OWN;\nif (at.index >= s) x += BELOW;\nSYNC;\nOWN = x;\nSYNC;\n}",
-    "for (uint s = HALF; s > 0; s /= 2) {\nTYPE x = ACROSS;\nSYNC;\nOWN -= x;\nSYNC;\n}",
-];
+pub(super) const BARRIER: &str = "AllMemoryBarrierWithGroupSync();";
 
 const SHUFFLES: &[&str] = &[
     "WaveReadLaneFirst($)",
@@ -78,10 +72,10 @@ impl Generator {
                 _ => "at.index".into(),
             };
             let (place, length) = if self.one_in(4) {
-                self.buffer("RWStructuredBuffer<T>", name.clone(), element.clone(), self.threads());
+                self.buffer(WRITABLE, &name, element.clone(), self.threads());
                 (format!("{name}[at.ours * {threads} + ($) % {threads}]"), threads)
             } else {
-                let length = (threads + self.rng.usize(..4)).max(2) - 1;
+                let length = (threads + self.pick(&[0, 1, 1, 1, 1, 2, 3])).max(2) - 1;
                 self.items.push(Node::text(format!("groupshared {element} {name}[{length}];")));
                 (format!("{name}[$]"), length)
             };
@@ -115,12 +109,8 @@ impl Generator {
         let together = self.context.together;
         match (tile.sharing, self.rng.u8(..8)) {
             (_, 0) if together => Some(Node::text(BARRIER)),
-            (Sharing::Private, 1)
-                if together && tile.element.scalar().is_some_and(|of| of != Scalar::Bool) =>
-            {
-                Some(self.classic(&tile))
-            }
-            (Sharing::Private, 1..6) if together => {
+            (Sharing::Private, 1) => self.collective(),
+            (Sharing::Private, 2..6) if together => {
                 let store = self.assignment(own, &tile.element, depth);
                 Some(Node::list(vec![store, self.shared_phase(number)]))
             }
@@ -132,29 +122,8 @@ impl Generator {
         }
     }
 
-    /// A tile filled, put through one of the [`CLASSICS`], and read.
-    fn classic(&mut self, tile: &Tile) -> Node {
-        let threads: usize = self.group_size.iter().product();
-        let at = |index| tile.place.replace('$', index);
-        let algorithm =
-            (self.pick(CLASSICS).replace("HALF", &(threads.next_power_of_two() / 2).to_string()))
-                .replace("SIZE", &threads.to_string())
-                .replace("TYPE", &tile.element.to_string())
-                .replace("OWN", &at("at.index"))
-                .replace("ABOVE", &at("at.index + s"))
-                .replace("BELOW", &at("at.index - s"))
-                .replace("ACROSS", &at("at.index ^ s"));
-        let (ty, own) = (&tile.element, at("at.index"));
-        let text =
-            format!("{{\n{ty} first = $;\nSYNC;\n{own} = first;\nSYNC;\n{algorithm}\n$\nSYNC;\n}}");
-        Node::new(
-            text.replace("SYNC;", BARRIER),
-            [self.value(&tile.element, 1), self.use_shared(tile, 0)],
-        )
-    }
-
     /// A read of any element of a tile, or an update of one.
-    fn use_shared(&mut self, tile: &Tile, depth: usize) -> Node {
+    pub(super) fn use_shared(&mut self, tile: &Tile, depth: usize) -> Node {
         let place = Node::new(&tile.place, [self.index(tile.length, depth)]);
         if let Sharing::Updated(operation) = tile.sharing {
             return Node::new(
@@ -176,12 +145,7 @@ impl Generator {
         self.tiles[number].sharing =
             if updates { Sharing::Updated(self.pick(COMMUTING)) } else { Sharing::ReadOnly };
         let first = self.use_shared(&self.tiles[number].clone(), 1);
-        let mut body = self.block(|context| {
-            (context.breaks, context.continues) = (Leave::Nobody, Leave::Nobody);
-            if context.result.is_some() {
-                context.returns = Leave::Nobody;
-            }
-        });
+        let mut body = self.block(Context::forbid_exits);
         body.children.insert(0, first);
         self.tiles[number].sharing = Sharing::Private;
         Node::new(format!("{BARRIER}\n{{\n$}}\n{BARRIER}"), [body])

@@ -64,7 +64,7 @@ impl Generator {
         if self.has(Feature::Tangles) && self.one_in(3) {
             return self.control();
         }
-        match self.rng.u8(..30) {
+        match self.rng.u8(..33) {
             0..5 => Some(self.declaration(depth)),
             5..10 => {
                 let variable = self.mutable()?;
@@ -87,12 +87,15 @@ impl Generator {
                 Some(self.fill("printf(\"%u\\n\", $);", &Ty::UINT, depth))
             }
             21..23 => Some(self.neighbours(depth)),
-            23.. => self.control(),
+            23 if self.has(Feature::Pointers) => self.through_pointer(depth),
+            24 if self.has(Feature::Pointers) => self.pointer_walk(),
+            25 if self.one_in(4) => self.idiom(),
+            26.. => self.control(),
             _ => None,
         }
     }
 
-    fn mutable(&mut self) -> Option<Variable> {
+    pub(super) fn mutable(&mut self) -> Option<Variable> {
         let mutable = self.variables.iter().filter(|variable| variable.nature == Nature::Mutable);
         self.rng.choice(mutable.collect::<Vec<_>>()).cloned()
     }
@@ -156,7 +159,7 @@ impl Generator {
         Some(Node::list(lines))
     }
 
-    fn observe(&mut self, Variable { name, ty, .. }: &Variable) -> Node {
+    pub(super) fn observe(&mut self, Variable { name, ty, .. }: &Variable) -> Node {
         let scalars = ty.layout().scalars;
         if scalars.is_empty() {
             return Node::text(format!("see({name}.step(at, 1u));"));
