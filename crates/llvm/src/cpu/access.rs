@@ -1,6 +1,6 @@
 //! Reads and writes on a CPU: scalar, of consecutive lanes, and gathered or scattered.
 
-use raddle_ir::{Access, InstData, Isa, Op, Space, Type};
+use raddle_ir::{Access, InstData, Isa, Op, Space, Type, Value};
 
 use super::lanes::Turns;
 use super::{gather, lanes};
@@ -26,12 +26,12 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
         is_contended && matches!(inst.op, Op::Read(Access::Coherent) | Op::Write(Access::Coherent));
     let is_short = !is_contended && matches!(inst.op, Op::Update(_));
     let turns = if is_short { Turns::UnrolledIfFull } else { Turns::Looped };
-    let place = Place {
-        base,
-        index: emitter.value(inst.args[1]),
-        guard: emitter.condition(inst.args[2]),
-        turns,
+    let is_consecutive = ty.lanes.is_some() && emitter.type_of(inst.args[1]).lanes.is_none();
+    let (base, index) = match is_consecutive {
+        true => displaced(emitter, base, ty, inst.args[1]),
+        false => (base, emitter.value(inst.args[1])),
     };
+    let place = Place { base, index, guard: emitter.condition(inst.args[2]), turns };
     let out = &mut *emitter.out;
     let update = if is_contended { atomics::update } else { atomics::update_alone };
     let run = results.len() as u64;
@@ -71,6 +71,21 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
         (Op::Read(_), ..) => gather::gather(out, isa, &place, ty, run as u32),
         _ => place.scatter(out, isa, &values),
     }
+}
+
+/// Moves a small constant from a signed index to its base, so that neighbouring accesses share a
+/// register. An index that is used is too far from 2^31 for that to wrap, unless it counts bytes.
+pub(super) fn displaced(emitter: &mut Emitter<'_>, base: Val, ty: Ty, index: Value) -> (Val, Val) {
+    let function = emitter.function;
+    if let Some((Op::Add, &[rest, constant])) = function.expression(index)
+        && let Some(bits) = function.as_bits(constant)
+        && function.scalar(constant).signed(bits).unsigned_abs() < 1 << 20
+        && ty.bytes() > 1
+    {
+        let constant = emitter.value(constant);
+        return (emitter.out.offset(&base, ty, &constant), emitter.value(rest));
+    }
+    (base, emitter.value(index))
 }
 
 fn read_run(

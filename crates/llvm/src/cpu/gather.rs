@@ -11,43 +11,66 @@ use crate::emit::writer::{Ty, Val, Writer};
 /// Gives a vector of type `ty` for each scalar of the run.
 pub(super) fn gather(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32) -> Vec<Val> {
     let has_gather = isa.masks_memory() && ty.bits() >= 32 && ty.count() >= 8;
-    let mut results = Vec::new();
+    let (mut results, mut scalars) = (Vec::new(), None);
     while let left @ 1.. = run - results.len() as u32 {
-        let base = out.offset(&place.base, ty, &Ty::I32.constant(results.len() as u64));
+        let skipped = Ty::I32.constant(results.len() as u64);
         let words = if ty.bits() == 32 { left.min(4) } else { 1 };
-        results.extend(match words {
-            1 if has_gather => vec![by_instruction(out, place, &base, ty, ty)],
-            2 if has_gather => {
-                let pairs = by_instruction(out, place, &base, ty, Ty::I64.times(ty.count()));
-                let words = out.cast("bitcast", &pairs, ty.times(2 * ty.count()));
-                let side =
-                    |side| out.shuffle(&words, &words, (0..ty.count()).map(|lane| 2 * lane + side));
-                [0, 1].map(side).into()
-            }
-            _ => by_loads(out, place, &base, ty, words),
-        });
+        if has_gather && (run == 1 || ty.bits() == 64) {
+            let base = out.offset(&place.base, ty, &skipped);
+            results.push(by_instruction(out, place, &base, ty));
+        } else {
+            let (base, indices) = scalars.get_or_insert_with(|| as_scalars(out, place));
+            let base = out.offset(base, ty, &skipped);
+            results.extend(by_loads(out, place, &base, indices, ty, words));
+        }
     }
     results
 }
 
-fn by_instruction(out: &mut Writer, place: &Place, base: &Val, element: Ty, loaded: Ty) -> Val {
-    let addresses = out.offset(base, element, &place.index);
-    let name = format!("llvm.masked.gather.{}.{}", loaded.suffix(), addresses.ty.suffix());
-    out.call(loaded, &name, &[&addresses, &alignment(element), &place.guard, &loaded.constant(0)])
+fn by_instruction(out: &mut Writer, place: &Place, base: &Val, ty: Ty) -> Val {
+    let addresses = out.offset(base, ty, &place.index);
+    let name = format!("llvm.masked.gather.{}.{}", ty.suffix(), addresses.ty.suffix());
+    out.call(ty, &name, &[&addresses, &alignment(ty), &place.guard, &ty.constant(0)])
 }
 
-fn by_loads(out: &mut Writer, place: &Place, base: &Val, ty: Ty, run: u32) -> Vec<Val> {
+/// A base, and for each lane an index from it at which a run can be read.
+fn as_scalars(out: &mut Writer, place: &Place) -> (Val, Vec<Val>) {
     // Idle lanes read from index 0, which is there if any lane is not idle.
     let any = lanes::any(out, &place.guard);
-    let base = out.select(&any, base, &zeros());
+    let base = out.select(&any, &place.base, &zeros());
     let indices = out.select(&place.guard, &place.index, &place.index.ty.constant(0));
-    let load = |lane: u32| {
-        let index = out.extract(&indices, &Ty::I32.constant(lane.into()));
-        let index = out.cast("zext", &index, Ty::I64);
-        let address = out.offset(&base, ty, &index);
+    let lane_of = |out: &mut Writer, vector: &Val, lane: u32| {
+        out.extract(vector, &Ty::I32.constant(lane.into()))
+    };
+    let count = indices.ty.count();
+    if indices.ty.bits() == 64 || count == 1 {
+        return (base, (0..count).map(|lane| lane_of(out, &indices, lane)).collect());
+    }
+    // Only one scalar can leave the vector registers in a cycle, so each holds two indices.
+    let pairs = out.cast("bitcast", &indices, Ty::I64.times(count / 2));
+    let split = |pair| {
+        let pair = lane_of(out, &pairs, pair);
+        let pair =
+            out.assign(Ty::I64, format_args!(r#"call i64 asm "", "=r,0"({pair}) memory(none)"#));
+        [("and", u32::MAX.into()), ("lshr", 32)]
+            .map(|(op, bits)| out.binary(op, &pair, &Ty::I64.constant(bits)))
+    };
+    (base, (0..count / 2).flat_map(split).collect())
+}
+
+fn by_loads(
+    out: &mut Writer,
+    place: &Place,
+    base: &Val,
+    indices: &[Val],
+    ty: Ty,
+    run: u32,
+) -> Vec<Val> {
+    let load = |index: &Val| {
+        let address = out.offset(base, ty, index);
         out.load(if run == 1 { ty.scalar() } else { ty.times(run) }, &address)
     };
-    let loads: Vec<Val> = (0..ty.count()).map(load).collect();
+    let loads: Vec<Val> = indices.iter().map(load).collect();
     let results = if run == 1 {
         vec![
             (0..)

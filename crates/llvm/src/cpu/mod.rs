@@ -108,9 +108,9 @@ impl Machine for CpuMachine {
                 return Some(access::emit(emitter, self.isa, inst, base));
             }
             Op::Prefetch(size) => {
-                let (base, index) =
-                    (self.memory.address(emitter, inst.args[0]), emitter.value(inst.args[1]));
-                let address = emitter.out.offset(&base, Ty::int(8 * size), &index);
+                let (base, ty) = (self.memory.address(emitter, inst.args[0]), Ty::int(8 * size));
+                let (base, index) = access::displaced(emitter, base, ty, inst.args[1]);
+                let address = emitter.out.offset(&base, ty, &index);
                 let [to_read, nearest_cache, data] = [0, 3, 1].map(|word| Ty::I32.constant(word));
                 emitter
                     .out
