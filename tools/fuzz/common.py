@@ -1,0 +1,21 @@
+"""What the measures of `raddle-fuzz` share: a special build of the compiler, and the fuzzer."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def build(package: str, source: Path, target: Path, **settings: str) -> Path:
+    """Builds a package for speed, with no GPU, and gives the folder of its program."""
+    command = ["cargo", "build", "--quiet", "--release", "--no-default-features", "--package", package]
+    environment = os.environ | {"CARGO_PROFILE_RELEASE_LTO": "off", "CARGO_TARGET_DIR": str(target)} | settings
+    subprocess.run(command, cwd=source, env=environment, check=True)
+    return target / "release"
+
+
+def fuzzer(raddle: Path, work: Path) -> list[str]:
+    """The start of a command that tries the seeds from 0 on, and shrinks nothing."""
+    program = build("raddle-fuzz", ROOT, work) / "raddle-fuzz"
+    return [str(program), f"--raddle={raddle}", "--seed=0", "--shrink-seconds=0", f"--failures={work / 'failures'}"]
