@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use raddle::{DeviceKind, Error};
+use raddle::{BuildOptions, DeviceKind, Error};
 
 use crate::options::Build;
 use crate::output;
 
 pub fn build(
-    Build { output, target, source }: &Build,
+    Build { output, target, source, format, set, mips }: &Build,
     launcher: Option<&Path>,
 ) -> Result<(), Error> {
     if source.device != DeviceKind::Cpu || source.cpu.is_some() {
@@ -24,7 +24,14 @@ pub fn build(
         let unknown = || Error::Input("cannot find the `raddle` program's own file".into());
         return module.build_executable(launcher.ok_or_else(unknown)?, output);
     }
-    let built = module.build(source.entry.as_deref(), target.as_deref(), output)?;
+    let options = BuildOptions {
+        entry: source.entry.clone(),
+        target: target.clone(),
+        formats: format.clone(),
+        samplers: set.clone(),
+        mips: mips.clone(),
+    };
+    let built = module.build(&options, output)?;
     output::diagnose(&built.warnings);
     Ok(())
 }

@@ -155,6 +155,15 @@ pub struct Build {
     /// The platform, such as aarch64-unknown-linux-gnu [default: this one]
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<String>,
+    /// The storage format of a texture or typed buffer, such as rgba8unorm
+    #[arg(long, value_name = "NAME=FORMAT", value_parser = named(str::parse::<TexelFormat>))]
+    pub format: Vec<(String, TexelFormat)>,
+    /// The settings of a sampler, such as 'point wrap'
+    #[arg(long, value_name = "NAME=JSON", value_parser = named(json))]
+    pub set: Vec<(String, serde_json::Value)>,
+    /// A texture that comes with mip levels
+    #[arg(long, value_name = "NAME")]
+    pub mips: Vec<String>,
     #[command(flatten)]
     pub source: Source,
 }

@@ -5,22 +5,26 @@
 
 mod glue;
 mod header;
+mod inputs;
 mod link;
 mod messages;
 
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use raddle_formats::Staged;
-use raddle_ir::interface::{Binding, BufferKind, Parameter};
-use raddle_ir::{DeviceKind, Diagnostic, Kernel, Message};
+use raddle_ir::{DeviceKind, Kernel, Message};
 use raddle_llvm::{Cpu, Llvm};
 use raddle_passes::Target;
 
 use crate::host::{in_parallel, log_messages};
 use crate::module::{failure, on_large_stack};
 use crate::signature::Signature;
-use crate::{Diagnostics, Error, Module};
+use crate::{Arguments, Diagnostics, Error, Module};
 use header::Header;
+pub use inputs::BuildOptions;
+use inputs::{Input, reaches};
 use link::{Kind, Platform};
 
 /// What [`Module::build`] has made.
@@ -33,11 +37,24 @@ pub struct Built {
 /// An entry point, as a C function.
 struct Entry {
     name: String,
-    signature: Signature,
+    signature: Arc<Signature>,
     /// Its own parameters, and the global ones that it reaches.
-    parameters: Vec<Parameter>,
+    inputs: Vec<Input>,
     /// With sizes of 32 bits, and of 64.
     modules: [raddle_ir::Module; 2],
+}
+
+impl Entry {
+    fn takes_memories(&self) -> bool {
+        self.inputs.iter().any(Input::holds_pointers)
+    }
+}
+
+/// All that is linked into a library.
+struct Parts {
+    header: Header,
+    source: String,
+    code: Vec<Code>,
 }
 
 /// One compilation of an entry point: its own code, and then that of each kernel that it launches.
@@ -54,82 +71,88 @@ struct Code {
 
 impl Module {
     /// Writes a static library if `path` ends in `.a`, or a shared one if in `.so`, and a header
-    /// beside it. It has every entry point, or the one that is named. `triple` is the platform, if
-    /// not this one. The C compiler that `CC` names, or else the system's, links it.
-    pub fn build(
-        &self,
-        entry: Option<&str>,
-        triple: Option<&str>,
-        path: &Path,
-    ) -> Result<Built, Error> {
+    /// beside it. The C compiler that `CC` names, or else the system's, links it.
+    pub fn build(&self, options: &BuildOptions, path: &Path) -> Result<Built, Error> {
         let (kind, name) = Kind::of(path)?;
-        let (platform, header_path) =
-            (Platform::named(triple)?, path.with_file_name(format!("{name}.h")));
+        let platform = Platform::named(options.target.as_deref())?;
+        let header_path = path.with_file_name(format!("{name}.h"));
         [path, &header_path].into_iter().try_for_each(Staged::probe)?;
-        let entries = on_large_stack(|| self.entries(entry))?;
-        let header = Header::new(name, &entries)?;
+        let entries = on_large_stack(|| {
+            let blank = |signature: &Arc<Signature>| {
+                let mut arguments = Arguments::new(signature.clone())?;
+                options.apply(signature, &mut arguments).map(|()| arguments)
+            };
+            let names = self.entry_names(options.entry.as_deref())?;
+            names.iter().map(|name| self.entry(name.as_deref(), blank)).collect()
+        });
+        let entries: Vec<Entry> = entries?;
+        options.check_names(&Vec::from_iter(entries.iter().map(|entry| &*entry.signature)))?;
+        let parts = self.parts(name, &entries, platform)?;
+        let library = platform.link(kind, path, &parts)?;
 
-        let cpus = platform.cpus();
+        let header = parts.header.text.as_bytes();
+        let staged = [Staged::bytes(path, &library)?, Staged::bytes(&header_path, header)?];
+        staged.into_iter().try_for_each(Staged::commit)?;
+        Ok(Built { header: header_path, warnings: entries[0].signature.warnings() })
+    }
+
+    /// A Diderot program has one, with no name.
+    fn entry_names(&self, only: Option<&str>) -> Result<Vec<Option<String>>, Error> {
+        if only.is_some() || self.is_diderot() {
+            return Ok(vec![only.map(String::from)]);
+        }
+        let names = Vec::from_iter(self.checked()?.entry_points().into_iter().map(|it| it.name));
+        let twice = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name));
+        Err(Error::Input(match twice {
+            Some((_, name)) => {
+                format!("two entry points are named `{name}`, and C has no overloading")
+            }
+            None if names.is_empty() => {
+                format!("`{}` has no kernel and no `export` function", self.path.display())
+            }
+            None => return Ok(names.into_iter().map(Some).collect()),
+        }))
+    }
+
+    /// It is compiled for the formats and samplers of the arguments that `typical` gives.
+    fn entry<A: Borrow<Arguments>>(
+        &self,
+        name: Option<&str>,
+        typical: impl Fn(&Arc<Signature>) -> Result<A, Error>,
+    ) -> Result<Entry, Error> {
+        let (narrow, signature) = self.lower(name)?;
+        let (wide, globals) = match self.is_diderot() {
+            true => (narrow.clone(), 0),
+            false => (self.with_wide_sizes().lower(name)?.0, self.global_count()?),
+        };
+        let (signature, mut modules) = (Arc::new(signature), [narrow, wide]);
+        let arguments = typical(&signature)?;
+        let (arguments, interface) = (arguments.borrow(), &signature.interface);
+        modules.iter_mut().for_each(|module| raddle_passes::embed(module, &arguments.modes()));
+        let taken = interface.parameters.iter().enumerate().filter(|&(at, parameter)| {
+            let is_output = interface.outputs.iter().any(|output| output.name == parameter.name);
+            self.is_diderot() || reaches(&signature, parameter) || at >= globals && !is_output
+        });
+        let inputs = taken.filter_map(|(_, parameter)| Input::of(parameter, arguments)).collect();
+        Ok(Entry { name: name.unwrap_or("run").into(), signature, inputs, modules })
+    }
+
+    /// They come first among an entry point's parameters.
+    fn global_count(&self) -> Result<usize, Error> {
+        let mut program = self.checked()?;
+        Ok(program.interface(None).map_err(|errors| failure(&program, errors))?.parameters.len())
+    }
+
+    fn parts(&self, name: &str, entries: &[Entry], platform: &Platform) -> Result<Parts, Error> {
+        let (header, cpus) = (Header::new(name, entries), platform.cpus());
         let jobs = entries
             .iter()
             .flat_map(|entry| cpus.iter().flat_map(move |&cpu| [(entry, cpu, 0), (entry, cpu, 1)]));
         let variants = in_parallel(jobs.enumerate().collect(), |(number, (entry, cpu, width))| {
             self.variant(entry, cpu, width, &format!("{}_code_{number}", header.prefix))
         })?;
-        let source = glue::source(&header, &entries, &variants)?;
-        let objects: Vec<_> = variants.iter().flatten().map(|code| &code.object[..]).collect();
-        let library = platform.link(kind, path, &source, &objects)?;
-
-        let staged =
-            [Staged::bytes(path, &library)?, Staged::bytes(&header_path, header.text.as_bytes())?];
-        staged.into_iter().try_for_each(Staged::commit)?;
-        Ok(Built { header: header_path, warnings: entries[0].signature.warnings() })
-    }
-
-    fn entries(&self, only: Option<&str>) -> Result<Vec<Entry>, Error> {
-        if self.is_diderot() {
-            let (module, signature) = self.lower(only)?;
-            let (name, parameters) = ("run".into(), signature.interface.parameters.clone());
-            return Ok(vec![Entry {
-                name,
-                signature,
-                parameters,
-                modules: [module.clone(), module],
-            }]);
-        }
-        let mut program = self.checked()?;
-        let globals =
-            program.interface(None).map_err(|errors| failure(&program, errors))?.parameters.len();
-        let mut names: Vec<String> =
-            program.entry_points().into_iter().map(|entry| entry.name).collect();
-        if let Some(only) = only {
-            names = vec![only.into()];
-        } else if names.is_empty() {
-            return Err(Error::Input(format!(
-                "`{}` has no kernel and no `export` function",
-                self.path.display()
-            )));
-        } else if let Some((_, twice)) =
-            names.iter().enumerate().find(|(at, name)| names[..*at].contains(name))
-        {
-            return Err(Error::Input(format!(
-                "two entry points are named `{twice}`, and C has no overloading"
-            )));
-        }
-        let entry = |name: String| {
-            let ((narrow, signature), (wide, _)) =
-                (self.lower(Some(&name))?, self.with_wide_sizes().lower(Some(&name))?);
-            let is_taken = |(at, parameter): &(usize, &Parameter)| {
-                let is_output =
-                    signature.interface.outputs.iter().any(|output| output.name == parameter.name);
-                reaches(&signature, parameter) || *at >= globals && !is_output
-            };
-            let parameters = signature.interface.parameters.iter().enumerate().filter(is_taken);
-            let parameters: Vec<_> = parameters.map(|(_, parameter)| parameter.clone()).collect();
-            refuse_textures(&signature, &parameters)?;
-            Ok(Entry { name, signature, parameters, modules: [narrow, wide] })
-        };
-        names.into_iter().map(entry).collect()
+        let source = glue::source(&header, entries, &variants)?;
+        Ok(Parts { header, source, code: variants.into_iter().flatten().collect() })
     }
 
     fn variant(
@@ -139,8 +162,7 @@ impl Module {
         width: usize,
         symbol: &str,
     ) -> Result<Variant, Error> {
-        let (wide_indices, aliasing) =
-            (width > 0, width > 0 && !entry.signature.written.is_empty());
+        let (wide_indices, aliasing) = (width > 0, width > 0);
         let target = self.target(Target {
             isa: cpu.isa(),
             wide_indices,
@@ -164,33 +186,7 @@ impl Module {
     }
 }
 
-/// Code is compiled for their formats and settings, which only a launch tells.
-fn refuse_textures(signature: &Signature, parameters: &[Parameter]) -> Result<(), Error> {
-    let is_refused = |parameter: &&Parameter| {
-        matches!(
-            parameter.binding,
-            Binding::Buffer { kind: BufferKind::Texture(_) | BufferKind::Sampler, .. }
-        )
-    };
-    parameters.iter().find(is_refused).map_or(Ok(()), |parameter| {
-        let error = Diagnostic::error(
-            parameter.span,
-            "a library's function cannot take a texture or a sampler",
-        );
-        Err(signature.reject(error.with_help("use a buffer or an `NDArray`")))
-    })
-}
-
 /// The plainest CPU with each instruction set of this platform, oldest first.
 pub(crate) fn own_cpus() -> Result<Vec<Cpu>, Error> {
     Ok(Platform::named(None)?.cpus())
-}
-
-fn reaches(signature: &Signature, parameter: &Parameter) -> bool {
-    match &parameter.binding {
-        Binding::Uniform { offset, ty, .. } => {
-            signature.read.iter().any(|read| read.start < offset + ty.size && *offset < read.end)
-        }
-        Binding::Buffer { slot, .. } => signature.used.contains(slot),
-    }
 }

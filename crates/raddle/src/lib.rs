@@ -44,7 +44,7 @@ mod texture;
 
 pub use arguments::{Arguments, Checkpoint, RawLayout};
 pub use buffer::Buffer;
-pub use build::Built;
+pub use build::{BuildOptions, Built};
 pub use cache::Cache;
 pub use device::{Device, DeviceOptions, Fault};
 pub use diderot::Progress;

@@ -27,3 +27,22 @@ void saxpy(uint3 id : SV_DispatchThreadID, uniform float a, StructuredBuffer<flo
     assert(x[id.x] >= 0);
     y[id.x] += a * x[id.x];
 }
+
+[numthreads(8, 8, 1)]
+void shade(uint2 id : SV_DispatchThreadID, Texture2D<float4> picture, SamplerState smooth,
+           [format("rgba8")] RWTexture2D<float4> shaded, uniform float level) {
+    shaded[id] = picture.SampleLevel(smooth, (float2(id) + 0.5) / 2, level);
+}
+
+struct Link {
+    int value;
+    Link* next;
+}
+
+[numthreads(1, 1, 1)]
+void walk(uniform Link first, uniform int* values) {
+    int count = 0;
+    values[count++] = first.value;
+    for (Link* link = first.next; link != nullptr; link = link->next)
+        values[count++] = link->value;
+}

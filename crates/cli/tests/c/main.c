@@ -68,6 +68,30 @@ static void kernel(void) {
     CHECK(demo_saxpy(1, 1, 1, 2, &negative, 1, y, 1) == DEMO_FAILED && strstr(demo_error(), "assertion failed"));
 }
 
+/* It is built for rgba8unorm with mips, and for a sampler that takes the nearest texel and wraps. */
+static void textures(void) {
+    uint32_t picture[] = {0x01020304, 0x11121314, 0x21222324, 0x31323334, 0x41424344}, shaded[3 * 2];
+    CHECK(demo_shade(1, 1, 1, picture, 2, 2, 2, shaded, 3, 2, 0) == DEMO_OK);
+    for (int i = 0; i < 6; i++)
+        CHECK(shaded[i] == picture[i / 3 * 2 + i % 3 % 2]);
+    CHECK(demo_shade(1, 1, 1, picture, 2, 2, 2, shaded, 3, 2, 1) == DEMO_OK && shaded[5] == picture[4]);
+    CHECK(demo_shade(1, 1, 1, NULL, 0, 0, 1, shaded, 3, 2, 0) == DEMO_OK && shaded[5] == 0);
+    CHECK(demo_shade(1, 1, 1, picture, 2, 2, 3, shaded, 3, 2, 0) == DEMO_BAD_ARGUMENT);
+    CHECK(demo_shade(1, 1, 1, picture, 2, -2, 1, shaded, 3, 2, 0) == DEMO_BAD_ARGUMENT);
+    CHECK(demo_shade(1, 1, 1, NULL, 2, 2, 1, shaded, 3, 2, 0) == DEMO_BAD_ARGUMENT);
+}
+
+static void pointers(void) {
+    demo_Link near[] = {{4, 0}, {2, DEMO_WALK_POINTER(1)}}, far = {3, DEMO_WALK_POINTER(0)};
+    demo_Link first = {1, DEMO_WALK_POINTER(0) + sizeof(demo_Link)};
+    demo_Memory memories[] = {{near, sizeof near}, {&far, sizeof far}};
+    int32_t values[] = {0, 0, 0, 0};
+    CHECK(demo_walk(1, 1, 1, &first, values, 3, memories, 2) == DEMO_OK);
+    CHECK(values[0] == 1 && values[1] == 2 && values[2] == 3 && values[3] == 0);
+    CHECK(demo_walk(1, 1, 1, &first, values, 4, memories, 2) == DEMO_OK && values[3] == 4);
+    CHECK(demo_walk(1, 1, 1, &first, values, 4, NULL, 2) == DEMO_BAD_ARGUMENT);
+}
+
 int main(void) {
     for (int i = 0; i < LONG; i++)
         x[i] = i % 1000 / 100.0f;
@@ -78,6 +102,8 @@ int main(void) {
     shapes();
     structs();
     kernel();
+    textures();
+    pointers();
     int64_t last;
     CHECK(demo_last(1000, &last) == DEMO_OK && last == 999);
     CHECK(demo_last(2200000000, &last) == DEMO_OK && last == 2199999999);

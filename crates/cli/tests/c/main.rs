@@ -22,7 +22,8 @@ fn succeeded(output: Output) -> String {
 
 fn call_from_c(library: &str) {
     let folder = tempfile::tempdir().unwrap();
-    succeeded(build(folder.path(), &["-o", library]));
+    let textures = ["--format=picture=rgba8unorm", "--mips=picture", "--set=smooth=point wrap"];
+    succeeded(build(folder.path(), &[&["-o", library], &textures[..]].concat()));
     let mut compiler = Command::new("cc");
     compiler.current_dir(&folder).args([
         "-std=c99",
@@ -60,6 +61,8 @@ fn what_cannot_be_built_is_refused_and_leaves_no_file() {
         (&["-o", "libdemo.a", "--target", "riscv64-linux"], "the targets are"),
         (&["-o", "libdemo.a", "--entry", "sofmax"], "no entry point `sofmax`"),
         (&["-o", "libdemo.a", "--device", "check"], "takes no `--device`"),
+        (&["-o", "libdemo.a", "--set", "level=1"], "no sampler named `level`"),
+        (&["-o", "libdemo.a", "--format", "picture=r32uint"], "cannot be stored as r32uint"),
         (&["-o", "missing/libdemo.a"], "missing/libdemo.a"),
     ] {
         let output = build(folder.path(), options);

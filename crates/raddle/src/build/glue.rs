@@ -3,21 +3,23 @@
 //! No name of the user's is an identifier here. Public symbols get theirs from `asm` labels.
 
 use raddle_ir::Message;
-use raddle_ir::interface::{Binding, BufferKind, DataShape};
+use raddle_ir::interface::{DataShape, TextureShape};
 
-use super::header::{Header, c_number, rank};
+use super::header::{Header, c_number};
+use super::inputs::{Form, Input, texture_axes};
 use super::messages::{self, c_string};
 use super::{Code, Entry, Variant};
 use crate::Error;
 
-const RUNTIME: &str = concat!(include_str!("workers.c"), "\n", include_str!("runtime.c"));
+const RUNTIME: [&str; 3] =
+    [include_str!("workers.c"), include_str!("runtime.c"), include_str!("calls.c")];
 
 pub(super) fn source(
     header: &Header,
     entries: &[Entry],
     variants: &[Variant],
 ) -> Result<String, Error> {
-    let mut text = RUNTIME.to_string();
+    let mut text = RUNTIME.join("\n");
     let prefix = &header.prefix;
     text += &function(
         "const char *",
@@ -143,6 +145,8 @@ impl Tables<'_> {
 struct Wrapper {
     parameters: Vec<String>,
     body: String,
+    /// The next slot for what a pointer points to.
+    free_slot: u32,
 }
 
 impl Wrapper {
@@ -152,28 +156,32 @@ impl Wrapper {
         let (interface, [x, y, z]) = (&signature.interface, signature.group_size);
         let groups =
             braced((0..3).filter(|_| !signature.is_host_code).map(|_| wrapper.take("uint32_t")));
-        let writable: String = (0..interface.slots)
+        let pointers = entry.inputs.iter().filter(|it| matches!(it.form, Form::Pointer { .. }));
+        let (slots, count) = (interface.slots, interface.slots + 1 + pointers.count() as u32);
+        let writable: String = (0..slots)
             .map(|slot| if signature.written.contains(&slot) { 'w' } else { 'r' })
             .collect();
-        let (bytes, slots, outputs) =
-            (interface.uniform_size, interface.slots, interface.outputs.len());
+        let (bytes, outputs) = (interface.uniform_size, interface.outputs.len());
+        let memories = if entry.takes_memories() { "memories, memory_count" } else { "NULL, 0" };
+        wrapper.free_slot = slots + 1;
         wrapper.body = format!(
             "    const uint32_t groups[3] = {groups}, group[3] = {{{x}, {y}, {z}}};\n    \
              _Alignas(LINE) char uniforms[{bytes} + LINE] = {{0}};\n    \
-             Buffer buffers[{slots} + 1] = {{0}};\n    \
+             Buffer buffers[{count}] = {{0}};\n    \
              Output outputs[{outputs} + 1];\n    \
-             Call call = {{groups, uniforms, {bytes}, buffers, \"{writable}\", outputs, {outputs}, 0}};\n"
+             Call call = {{groups, uniforms, {bytes}, buffers, {count}, \"{writable}\", {memories}, outputs, {outputs}, 0}};\n"
         );
         wrapper.require("check_groups(groups, group)");
-        entry
-            .parameters
-            .iter()
-            .for_each(|parameter| wrapper.input(&c_string(&parameter.name), &parameter.binding));
+        wrapper.require("check_memories(&call)");
+        entry.inputs.iter().for_each(|input| wrapper.input(input));
         for (at, output) in interface.outputs.iter().enumerate() {
             let (destination, name) = (wrapper.take("void *"), c_string(&output.name));
             let shape = if output.rank > 0 { wrapper.take("int64_t *") } else { "NULL".into() };
             let (rank, size) = (output.rank, output.element.size);
             wrapper.require(&format!("bind_output(&outputs[{at}], {name}, (Output){{{destination}, {shape}, {rank}, {size}, 0}})"));
+        }
+        if entry.takes_memories() {
+            wrapper.parameters.push("const Buffer *memories, int64_t memory_count".into());
         }
         let parameters = if wrapper.parameters.is_empty() {
             "void".into()
@@ -193,34 +201,63 @@ impl Wrapper {
         self.body += &format!("    if ({status} != OK)\n        return BAD_ARGUMENT;\n");
     }
 
-    fn input(&mut self, name: &str, binding: &Binding) {
-        match *binding {
-            Binding::Uniform { offset, ref ty, .. } => {
-                let address = match ty.shape {
-                    DataShape::Number(number) => format!("&{}", self.take(c_number(number))),
-                    _ => self.take("const void *"),
-                };
+    fn input(&mut self, Input { name, form }: &Input) {
+        let address = match form {
+            Form::Value { ty, .. } if let DataShape::Number(number) = ty.shape => {
+                format!("&{}", self.take(c_number(number)))
+            }
+            _ => self.take("const void *"),
+        };
+        let sizes: Vec<_> = form.sizes().iter().map(|_| self.take("int64_t")).collect();
+        let (name, list) = (c_string(name), format!("((int64_t[]){})", braced(&sizes)));
+        let bind_buffer = |slot: u32, element_bytes: u64| {
+            let rank = sizes.len();
+            format!(
+                "bind_buffer(&call, {slot}, {name}, {address}, {element_bytes}, {list}, {rank})"
+            )
+        };
+        match *form {
+            Form::Value { offset, ref ty } => {
                 self.require(&format!(
                     "bind_value(uniforms + {offset}, {name}, {address}, {})",
                     ty.size
                 ));
             }
-            Binding::Buffer { slot, ref element, kind, .. } => {
-                let address = self.take("const void *");
-                let sizes = format!(
-                    "((int64_t[]){})",
-                    braced((0..rank(kind)).map(|_| self.take("int64_t")))
+            Form::Buffer { slot, ref element, .. } => {
+                self.require(&bind_buffer(slot, element.size))
+            }
+            Form::Array { slot, ref element, rank, sizes_offset } => {
+                self.require(&bind_buffer(slot, element.size));
+                self.body +=
+                    &format!("    memcpy(uniforms + {sizes_offset}, {list}, 8 * {rank});\n");
+            }
+            Form::Pointer { offset, ref element } => {
+                let slot = self.free_slot;
+                self.free_slot += 1;
+                self.require(&bind_buffer(slot, element.size));
+                self.body += &format!("    bind_pointer(&call, uniforms + {offset}, {slot});\n");
+            }
+            Form::Texture { slot, shape, format, has_mips, .. } => {
+                let (size, bytes) = (braced(texture_size(shape, &sizes)), format.size());
+                let levels = if has_mips { &sizes[sizes.len() - 1] } else { "1" };
+                let is_volume = u8::from(shape == TextureShape::Volume);
+                self.body += &format!(
+                    "    Texture texture_{slot} = {{{size}, {levels}, {bytes}, {is_volume}, {{{{0}}}}}};\n"
                 );
                 self.require(&format!(
-                    "bind_buffer(&call, {slot}, {name}, {address}, {}, {sizes}, {})",
-                    element.size,
-                    rank(kind)
+                    "bind_texture(&call, {slot}, {name}, {address}, &texture_{slot})"
                 ));
-                if let BufferKind::Array { rank, sizes: offset } = kind {
-                    self.body +=
-                        &format!("    memcpy(uniforms + {offset}, {sizes}, 8 * {rank});\n");
-                }
             }
         }
     }
+}
+
+/// The width, height and depth of a texture, from the sizes that a caller gives.
+fn texture_size(shape: TextureShape, given: &[String]) -> [&str; 3] {
+    let is_cube = matches!(shape, TextureShape::Cube | TextureShape::Cubes);
+    let mut size = if is_cube { [&*given[0], &*given[0], "6"] } else { ["1"; 3] };
+    for (&(_, axis), argument) in texture_axes(shape).iter().zip(given) {
+        size[axis] = argument;
+    }
+    size
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, MatrixOrder, Number};
+use raddle_ir::interface::{
+    DataField, DataShape, DataType, MatrixOrder, Number, POINTER_OFFSET_BITS, buffer_id,
+};
 
 use super::Entry;
-use crate::Error;
+use super::inputs::{Form, Input};
 
 /// The keywords of C and C++ that Slang allows as names, and macros that a system may define.
 const RESERVED: &str = "alignas alignof and asm auto bool break case catch char class compl complex \
@@ -19,7 +21,7 @@ const STATUSES: [(&str, &str); 5] = [
     ("OK", "Success."),
     ("FAILED", "The program stopped itself: shapes do not match, or an assert failed."),
     ("OUT_OF_MEMORY", "There was no memory for an array."),
-    ("BAD_ARGUMENT", "A size is negative, or a pointer is null."),
+    ("BAD_ARGUMENT", "A size is negative or too large, or a pointer is null."),
     ("OLD_CPU", "This CPU has none of the instruction sets that the library was built for."),
 ];
 
@@ -77,13 +79,8 @@ pub(super) fn c_number(number: Number) -> &'static str {
     }
 }
 
-/// How many sizes the caller gives with a buffer.
-pub(super) fn rank(kind: BufferKind) -> u8 {
-    if let BufferKind::Array { rank, .. } = kind { rank } else { 1 }
-}
-
 impl Header {
-    pub fn new(name: &str, entries: &[Entry]) -> Result<Header, Error> {
+    pub fn new(name: &str, entries: &[Entry]) -> Header {
         let prefix = Names::default().take(name).trim_end_matches('_').to_string();
         let mut writer = Writer {
             prefix: prefix.clone(),
@@ -102,12 +99,12 @@ impl Header {
         };
         let statuses: String = STATUSES.iter().map(status).collect();
         let functions: Vec<_> = entries.iter().map(|entry| writer.global(&entry.name)).collect();
-        let prototypes = entries
+        let prototypes: String = entries
             .iter()
             .zip(&functions)
-            .map(|(entry, name)| Ok(format!("\nint {name}({});\n", writer.parameters(entry)?)));
-        let (prototypes, definitions) =
-            (prototypes.collect::<Result<String, Error>>()?, writer.definitions);
+            .map(|(entry, name)| writer.prototype(entry, name))
+            .collect();
+        let definitions = writer.definitions;
         let text = format!(
             "/* Made by `raddle build`. Link with -pthread. Any thread may call these functions. */\n\n\
              #ifndef {capitals}_RADDLE_H\n#define {capitals}_RADDLE_H\n\n#include <stdint.h>\n\n\
@@ -118,7 +115,7 @@ impl Header {
              /* Sets how many threads share a launch. 0, the default, is one for each core. */\nvoid {workers}(int count);\n\
              {definitions}{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n\n#endif\n"
         );
-        Ok(Header { prefix, functions, text })
+        Header { prefix, functions, text }
     }
 }
 
@@ -127,40 +124,75 @@ impl Writer {
         self.names.take(&format!("{}_{name}", self.prefix))
     }
 
-    /// In the order in which `glue` takes them.
-    fn parameters(&mut self, entry: &Entry) -> Result<String, Error> {
-        let (mut names, mut list) = (Names::default(), Vec::new());
+    /// With what the types alone do not say.
+    fn prototype(&mut self, entry: &Entry, function: &str) -> String {
+        let (mut names, mut text) = (Names::default(), String::from("\n"));
+        let mut list = self.parameters(entry, &mut names);
+        for Input { name, form } in &entry.inputs {
+            if let Form::Texture { format, .. } = form {
+                text += &format!("/* {} holds {format} texels. */\n", Names::default().take(name));
+            }
+        }
+        if entry.takes_memories() {
+            let (memory, memories) = (self.memory_type(), names.take("memories"));
+            list.push(format!(
+                "const {memory} *{memories}, int64_t {}",
+                names.take("memories_size")
+            ));
+            let pointer = self.names.take(&format!("{}_POINTER", function.to_uppercase()));
+            let first = buffer_id(entry.signature.interface.slots + 1);
+            text += &format!(
+                "/* A pointer to the start of one of its memories. Add bytes to it for any other. */\n\
+                 #define {pointer}(index) ((uint64_t)((index) + {first}) << {POINTER_OFFSET_BITS})\n"
+            );
+        }
+        let list = if list.is_empty() { "void".into() } else { list.join(", ") };
+        format!("{text}int {function}({list});\n")
+    }
+
+    fn memory_type(&mut self) -> String {
+        let ty = DataType { name: "Memory".into(), size: 16, shape: DataShape::Opaque };
+        self.known(&ty)
+            .unwrap_or_else(|| self.define(&ty, &["void *address".into(), "uint64_t bytes".into()]))
+    }
+
+    /// The type of its first parameter, up to that one's name.
+    fn input_type(&mut self, form: &Form) -> String {
+        let qualifier = |writable: &bool| if *writable { "" } else { "const " };
+        match form {
+            Form::Value { ty: ty @ DataType { shape: DataShape::Number(_), .. }, .. } => {
+                self.ty(ty) + " "
+            }
+            Form::Value { ty: element, .. } | Form::Array { element, .. } => {
+                format!("const {} *", self.ty(element))
+            }
+            Form::Buffer { element, writable, .. } => {
+                format!("{}{} *", qualifier(writable), self.ty(element))
+            }
+            Form::Pointer { element, .. } => self.ty(element) + " *",
+            Form::Texture { writable, .. } => format!("{}void *", qualifier(writable)),
+        }
+    }
+
+    /// In the order in which `glue` takes them, but for the memories at their end.
+    fn parameters(&mut self, entry: &Entry, names: &mut Names) -> Vec<String> {
+        let mut list = Vec::new();
         if !entry.signature.is_host_code {
             list.extend(
                 ["groups_x", "groups_y", "groups_z"]
                     .map(|name| format!("uint32_t {}", names.take(name))),
             );
         }
-        for parameter in &entry.parameters {
-            let name = names.take(&parameter.name);
-            match &parameter.binding {
-                Binding::Uniform {
-                    ty: ty @ DataType { shape: DataShape::Number(_), .. }, ..
-                } => list.push(format!("{} {name}", self.ty(ty)?)),
-                Binding::Uniform { ty, .. } => list.push(format!("const {} *{name}", self.ty(ty)?)),
-                &Binding::Buffer { ref element, kind, writable, .. } => {
-                    list.push(format!(
-                        "{}{} *{name}",
-                        if writable { "" } else { "const " },
-                        self.ty(element)?
-                    ));
-                    let axes = (0..rank(kind))
-                        .map(|axis| if rank(kind) == 1 { String::new() } else { axis.to_string() });
-                    list.extend(axes.map(|axis| {
-                        format!("int64_t {}", names.take(&format!("{name}_size{axis}")))
-                    }));
-                }
-            }
+        for Input { name, form } in &entry.inputs {
+            let name = names.take(name);
+            list.push(self.input_type(form) + &name);
+            let size = |size| format!("int64_t {}", names.take(&format!("{name}_{size}")));
+            list.extend(form.sizes().into_iter().map(size));
         }
         for output in &entry.signature.interface.outputs {
-            let is_input = entry.parameters.iter().any(|parameter| parameter.name == output.name);
+            let is_input = entry.inputs.iter().any(|input| input.name == output.name);
             let (ty, name) = (
-                self.ty(&output.element)?,
+                self.ty(&output.element),
                 names.take(&format!("{}{}", output.name, if is_input { "_out" } else { "" })),
             );
             list.push(match output.rank {
@@ -171,16 +203,17 @@ impl Writer {
                 ),
             });
         }
-        Ok(if list.is_empty() { "void".into() } else { list.join(", ") })
+        list
     }
 
     /// The name of a type, which is defined if it is new. Natural layout is C's.
-    fn ty(&mut self, ty: &DataType) -> Result<String, Error> {
-        if let Some((_, name)) = self.types.iter().find(|(known, _)| known == ty) {
-            return Ok(name.clone());
+    fn ty(&mut self, ty: &DataType) -> String {
+        if let Some(name) = self.known(ty) {
+            return name;
         }
         let fields = match &ty.shape {
-            &DataShape::Number(number) => return Ok(c_number(number).into()),
+            &DataShape::Number(number) => return c_number(number).into(),
+            DataShape::Pointer(_) => return c_number(Number::U64).into(),
             &DataShape::Vector { element, count: count @ 1..=4 } => {
                 vec![format!(
                     "{} {}",
@@ -198,28 +231,29 @@ impl Writer {
                 }
             }],
             DataShape::Array { element, count } => {
-                vec![format!("{} items[{count}]", self.ty(element)?)]
+                vec![format!("{} items[{count}]", self.ty(element))]
             }
             DataShape::Struct(fields) if !fields.is_empty() => {
                 let mut names = Names::default();
-                let fields = fields.iter().map(|field| {
-                    Ok(format!("{} {}", self.ty(&field.ty)?, names.take(&field.name)))
-                });
-                fields.collect::<Result<_, Error>>()?
+                let field =
+                    |it: &DataField| format!("{} {}", self.ty(&it.ty), names.take(&it.name));
+                fields.iter().map(field).collect()
             }
             DataShape::Struct(_) | DataShape::Opaque => {
                 vec![format!("uint32_t words[{}]", ty.size.div_ceil(4).max(1))]
             }
-            DataShape::Pointer(_) => {
-                return Err(Error::Input(format!(
-                    "a library's function cannot take the pointer type `{}`: use a buffer",
-                    ty.name
-                )));
-            }
         };
+        self.define(ty, &fields)
+    }
+
+    fn known(&self, ty: &DataType) -> Option<String> {
+        self.types.iter().find(|(known, _)| known == ty).map(|(_, name)| name.clone())
+    }
+
+    fn define(&mut self, ty: &DataType, fields: &[String]) -> String {
         let (name, fields) = (self.global(&ty.name), fields.join(";\n    "));
         self.definitions += &format!("\ntypedef struct {{\n    {fields};\n}} {name};\n");
         self.types.push((ty.clone(), name.clone()));
-        Ok(name)
+        name
     }
 }

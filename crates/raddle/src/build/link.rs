@@ -7,6 +7,7 @@ use std::{env, fs, io};
 
 use raddle_llvm::Cpu;
 
+use super::Parts;
 use crate::Error;
 
 #[derive(Clone, Copy)]
@@ -66,24 +67,23 @@ impl Platform {
         env::var_os(variable).filter(|tool| !tool.is_empty()).unwrap_or(usual.into())
     }
 
-    /// The bytes of the library that some C source and objects make.
-    pub fn link(
-        &self,
-        kind: Kind,
-        path: &Path,
-        source: &str,
-        objects: &[&[u8]],
-    ) -> Result<Vec<u8>, Error> {
-        let trouble =
-            |cause: io::Error| Error::Device(format!("cannot use a temporary folder: {cause}"));
-        let folder = tempfile::tempdir().map_err(trouble)?;
+    /// Writes the parts of a library in a folder, and starts a command that compiles them.
+    fn compiler(&self, folder: &Path, parts: &Parts) -> Result<Command, Error> {
         let mut compiler = Command::new(self.tool("CC", "cc", "gcc"));
-        compiler.current_dir(&folder).args(["-std=gnu11", "-O2", "-fPIC", "-pthread", "library.c"]);
-        fs::write(folder.path().join("library.c"), source).map_err(trouble)?;
-        for (number, object) in objects.iter().enumerate() {
-            fs::write(folder.path().join(format!("{number}.o")), object).map_err(trouble)?;
+        compiler.current_dir(folder).args(["-std=gnu11", "-O2", "-fPIC", "-pthread"]);
+        compiler.args(env::var("CFLAGS").unwrap_or_default().split_whitespace()).arg("library.c");
+        fs::write(folder.join("library.c"), &parts.source).map_err(trouble)?;
+        for (number, code) in parts.code.iter().enumerate() {
+            fs::write(folder.join(format!("{number}.o")), &code.object).map_err(trouble)?;
             compiler.arg(format!("{number}.o"));
         }
+        Ok(compiler)
+    }
+
+    /// The bytes of a library.
+    pub fn link(&self, kind: Kind, path: &Path, parts: &Parts) -> Result<Vec<u8>, Error> {
+        let folder = tempfile::tempdir().map_err(trouble)?;
+        let mut compiler = self.compiler(folder.path(), parts)?;
         match kind {
             Kind::Shared => {
                 let name = path.file_name().unwrap_or_default();
@@ -106,6 +106,10 @@ impl Platform {
         }
         fs::read(folder.path().join("library")).map_err(trouble)
     }
+}
+
+pub(super) fn trouble(cause: io::Error) -> Error {
+    Error::Device(format!("cannot use a temporary folder: {cause}"))
 }
 
 fn run(variable: &str, command: &mut Command) -> Result<(), Error> {

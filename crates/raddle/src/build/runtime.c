@@ -1,6 +1,6 @@
 /* What a library that `raddle build` has made has in place of Raddle: the table of functions that
    host code calls, over `malloc` and the threads of workers.c, which comes before this file.
-   The tables and the functions of the program itself come after it. */
+   After it come calls.c, and the tables and the functions of the program itself. */
 
 enum { OK, FAILED, OUT_OF_MEMORY, BAD_ARGUMENT, OLD_CPU, TOO_WIDE };
 enum { LOG_WORDS = 1 << 20, RECORD_HEADER = 4, MAX_NARROW = INT32_MAX - 0x10000 };
@@ -200,7 +200,8 @@ static void read_log(Run *run, const Kernel *kernel) {
 }
 
 /* `buffers` has room for the log. */
-static void run_kernel(Run *run, const Kernel *kernel, const uint32_t *groups, const void *uniforms, Buffer *buffers) {
+static void run_kernel(Run *run, const Kernel *kernel, const uint32_t *groups, const void *uniforms,
+                       Buffer *buffers, uint32_t count) {
     uint64_t tiles[3];
     for (int axis = 0; axis < 3; axis++)
         tiles[axis] = ((uint64_t)groups[axis] * kernel->group[axis] + kernel->tile[axis] - 1) / kernel->tile[axis];
@@ -212,7 +213,7 @@ static void run_kernel(Run *run, const Kernel *kernel, const uint32_t *groups, c
         buffers[kernel->log_slot] = (Buffer){run->log, 4 * LOG_WORDS};
     }
     Job job = {.code = kernel->code, .uniforms = uniforms, .buffers = buffers,
-               .sizes = {groups[0], groups[1], groups[2], kernel->log_slot + 1},
+               .sizes = {groups[0], groups[1], groups[2], count},
                .width = tiles[0], .height = tiles[1], .tiles = times(times(tiles[0], tiles[1]), tiles[2]),
                .scratch_bytes = kernel->scratch_bytes};
     if (!run_tiles(&job, kernel->tile_cost, kernel->in_order))
@@ -230,7 +231,7 @@ SERVICE(launch) {
     Buffer buffers[kernel->log_slot + 1];
     for (uint32_t slot = 0; slot < kernel->log_slot; slot++)
         buffers[slot] = memory_of(run, operands[3 + scalars + slot])->buffer;
-    run_kernel(run, kernel, groups, uniforms, buffers);
+    run_kernel(run, kernel, groups, uniforms, buffers, kernel->log_slot + 1);
     return 0;
 }
 
@@ -259,122 +260,4 @@ static void hand_over(Run *run, const Output *output) {
     }
     if (output->rank > 0)
         memcpy(output->destination, &elements, sizeof elements);
-}
-
-/* All that the caller gives to an entry point. */
-typedef struct {
-    const uint32_t *groups;
-    const void *uniforms;
-    uint64_t uniform_bytes;
-    /* With room for the log. */
-    Buffer *buffers;
-    const char *writable;
-    Output *outputs;
-    uint32_t output_count;
-    int is_wide;
-} Call;
-
-static void run_host_code(Run *run, const Call *call) {
-    const Kernel *entry = &run->variant->entry;
-    run->count = run->first_own = entry->log_slot + 2;
-    run->memories = calloc(run->count, sizeof(Memory));
-    void *scratch = aligned(entry->scratch_bytes);
-    if (run->memories && scratch) {
-        for (uint32_t slot = 0; slot < entry->log_slot; slot++)
-            run->memories[slot + 1].buffer = call->buffers[slot];
-        entry->code(call->uniforms, run, NULL, scratch, 0, 0, 0, 0);
-        for (uint32_t at = 0; run->status == OK && at < call->output_count; at++)
-            hand_over(run, &call->outputs[at]);
-        for (uint32_t id = run->first_own; id < run->count; id++)
-            free(run->memories[id].buffer.address);
-    } else {
-        run_out_of_memory(run, entry->scratch_bytes);
-    }
-    free(scratch);
-    free(run->memories);
-}
-
-static int overlap(const Call *call) {
-    for (size_t slot = 0; call->writable[slot]; slot++) {
-        for (size_t other = 0; call->writable[slot] == 'w' && call->writable[other]; other++) {
-            Buffer a = call->buffers[slot], b = call->buffers[other];
-            uintptr_t from = (uintptr_t)a.address, to = (uintptr_t)b.address;
-            if (other != slot && from < to + b.bytes && to < from + a.bytes)
-                return 1;
-        }
-    }
-    return 0;
-}
-
-/* Which of the instruction sets that the library has code for is the best here, or -1. */
-static int instruction_set = -1;
-
-__attribute__((constructor(101))) static void choose_instruction_set(void) {
-#ifdef __x86_64__
-    __builtin_cpu_init();
-#define HAS __builtin_cpu_supports
-    int v2 = HAS("sse4.2") && HAS("popcnt"), v3 = v2 && HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2");
-    int v4 = v3 && HAS("avx512f") && HAS("avx512bw") && HAS("avx512cd") && HAS("avx512dq") && HAS("avx512vl");
-    instruction_set = v2 + v3 + v4 - 1;
-#else
-    instruction_set = 0;
-#endif
-}
-
-/* Each instruction set has a fast variant, and then one for buffers that are huge or overlap.
-   Host code may find midway that it needs that one, unless it has the caller's buffers to spoil. */
-static int enter(const Variant (*variants)[2], const Call *call) {
-    if (instruction_set < 0)
-        return fail(OLD_CPU, "this CPU is older than x86-64-v2");
-    uint64_t printed = 0;
-    int can_spoil = variants[0][0].is_host_code && strchr(call->writable, 'w');
-    for (int is_wide = call->is_wide || can_spoil || overlap(call);; is_wide = 1) {
-        Run run = {.services = {allocate, retain, release, size, copy_out, copy_in, launch, print, output},
-                   .variant = &variants[instruction_set][is_wide], .is_wide = is_wide, .printed = printed,
-                   .uniforms = call->uniforms, .uniform_bytes = call->uniform_bytes, .outputs = call->outputs};
-        if (run.variant->is_host_code)
-            run_host_code(&run, call);
-        else
-            run_kernel(&run, &run.variant->entry, call->groups, call->uniforms, call->buffers);
-        free(run.log);
-        if (run.status != TOO_WIDE || is_wide || !run.variant->is_host_code)
-            return run.status == TOO_WIDE ? FAILED : run.status;
-        printed = run.prints;
-    }
-}
-
-static inline int check_groups(const uint32_t *groups, const uint32_t *group) {
-    for (int axis = 0; axis < 3; axis++)
-        if ((uint64_t)groups[axis] * group[axis] > UINT32_MAX)
-            return fail(BAD_ARGUMENT, "the launch has more than 2^32 threads along one axis");
-    return OK;
-}
-
-static inline int bind_value(char *place, const char *name, const void *value, size_t bytes) {
-    return value ? memcpy(place, value, bytes), OK : fail(BAD_ARGUMENT, "`%s` is null", name);
-}
-
-/* An array is null until the call has succeeded. */
-static inline int bind_output(Output *place, const char *name, Output output) {
-    if (!output.destination || (output.rank > 0 && !output.shape))
-        return fail(BAD_ARGUMENT, "the place for `%s` is null", name);
-    memset(output.destination, 0, output.rank > 0 ? sizeof(void *) : output.element_bytes);
-    *place = output;
-    return OK;
-}
-
-static inline int bind_buffer(Call *call, uint32_t slot, const char *name, const void *address,
-                              uint64_t element_bytes, const int64_t *sizes, uint32_t rank) {
-    uint64_t bytes = element_bytes;
-    for (uint32_t axis = 0; axis < rank; axis++) {
-        if (sizes[axis] < 0)
-            return fail(BAD_ARGUMENT, "`%s` has the size %lld", name, (long long)sizes[axis]);
-        bytes = times(bytes, sizes[axis]);
-        call->is_wide |= sizes[axis] > MAX_NARROW;
-    }
-    if (bytes > PTRDIFF_MAX || (bytes > 0 && !address))
-        return fail(BAD_ARGUMENT, "`%s` is %s", name, address ? "too large" : "null");
-    call->is_wide |= bytes > MAX_NARROW;
-    call->buffers[slot] = (Buffer){(void *)address, bytes};
-    return OK;
 }
