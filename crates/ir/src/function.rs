@@ -69,6 +69,8 @@ words! {
         Auto "auto",
         Always "inline",
         Never "noinline",
+        /// Never, since it is hardly ever called. It computes its results and does nothing else.
+        Rare "rare",
     }
 }
 
@@ -190,6 +192,16 @@ impl Function {
     /// The operation and operands that made a value, in a form to match on.
     pub fn expression(&self, value: Value) -> Option<(Op, &[Value])> {
         self.producer(value).map(|inst| (inst.op, &inst.args[..]))
+    }
+
+    /// An integer as a base and a constant.
+    pub fn split_constant(&self, value: Value) -> (Value, i64) {
+        match self.expression(value) {
+            Some((Op::Add, &[base, offset])) if let Some(bits) = self.as_bits(offset) => {
+                (base, self.scalar(offset).signed(bits))
+            }
+            _ => (value, 0),
+        }
     }
 
     pub fn as_const(&self, value: Value) -> Option<&Const> {

@@ -6,6 +6,7 @@
 //! new one from an old one with the [`Rewriter`].
 
 mod arrays;
+mod bounds;
 mod builder;
 mod diagnostic;
 mod dynamic;

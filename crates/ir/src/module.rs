@@ -163,6 +163,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// Whether an operation calls a function that is hardly ever called.
+    pub fn is_rare_call(&self, op: Op) -> bool {
+        matches!(op, Op::Call(callee) if self.functions[callee].inlining == crate::Inlining::Rare)
+    }
+
     /// Memory that is not a buffer has ids from here on. Every id fits beside a pointer's offset.
     pub const FIRST_STATIC_ID: u32 = 1 << 22;
 

@@ -51,7 +51,8 @@ fn inline_small(functions: &mut Functions, context: &mut Context<'_>) {
             expand(functions, id, &small, context);
         }
         let function = &functions[id];
-        if function.inlining != Inlining::Never && size(function) <= SMALL {
+        if !matches!(function.inlining, Inlining::Never | Inlining::Rare) && size(function) <= SMALL
+        {
             small.insert(id);
         }
     }

@@ -131,17 +131,21 @@ T __fmod<T>(T x, T y)
     return __flipSign(rest, x);
 }
 
+// Where the reciprocal would overflow or lose digits.
+[__rare]
+T __rsqrtOfExtreme<T>(T x)
+{
+    T factor = x < T(1) ? T(0x1p32) : T(0x1p-32);
+    T root = sqrt(T(1) / (abs(x) * factor * factor)) * factor;
+    return x < T(0) ? __nan<T>() : __flipSign(root, x);
+}
+
 // Taking the root last halves the error of the division.
 T __rsqrt<T>(T x)
 {
     T root = sqrt(T(1) / x);
     if (!__isWithin(x, T.__minNormal, T(1) / T.__minNormal))
-    {
-        // The reciprocal would overflow or lose digits.
-        T factor = x < T(1) ? T(0x1p32) : T(0x1p-32);
-        root = sqrt(T(1) / (abs(x) * factor * factor)) * factor;
-        root = x < T(0) ? __nan<T>() : __flipSign(root, x);
-    }
+        root = __rsqrtOfExtreme(x);
     return root;
 }
 

@@ -179,6 +179,14 @@ double __subtractQuarters(double x, double n)
     return x - n * 0x1.b839a252049c1p-104l;
 }
 
+[__rare]
+__Angle<T> __reduceHugeOrInfinite<T>(T x)
+{
+    __Angle<T> angle = __reduceHuge(x);
+    angle.rest = x < T.__infinity ? angle.rest : __nan<T>();
+    return angle;
+}
+
 // Of an angle in radians that is not negative.
 __Angle<T> __reduce<T>(T x)
 {
@@ -186,10 +194,7 @@ __Angle<T> __reduce<T>(T x)
     angle.quarters = round(x * T(2 / __PI));
     angle.rest = __subtractQuarters(x, angle.quarters);
     if (x > T(sizeof(T) == 4 ? 12800 : 6500000))
-    {
-        angle = __reduceHuge(x);
-        angle.rest = x < T.__infinity ? angle.rest : __nan<T>();
-    }
+        angle = __reduceHugeOrInfinite(x);
     return angle;
 }
 

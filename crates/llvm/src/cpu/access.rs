@@ -3,6 +3,7 @@
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type, Value};
 
 use super::lanes::Turns;
+use super::memory::{LINE, zeros};
 use super::{gather, lanes};
 use crate::emit::writer::{Ty, Val, Writer};
 use crate::emit::{Emitter, atomics};
@@ -13,6 +14,25 @@ pub(super) struct Place {
     pub index: Val,
     pub guard: Val,
     turns: Turns,
+}
+
+/// The address of a scalar index.
+///
+/// A constant in it is added last, so that neighbouring accesses share the rest. An index that is
+/// used is below 2^30 for these sizes, so what is left of it has not wrapped.
+pub(super) fn address(emitter: &mut Emitter<'_>, base: &Val, element: Ty, index: Value) -> Val {
+    let (rest, constant) = match emitter.function.split_constant(index) {
+        (rest, constant) if element.bytes() > 1 && constant.unsigned_abs() < 1 << 29 => {
+            (rest, constant)
+        }
+        _ => (index, 0),
+    };
+    let rest = emitter.value(rest);
+    let start = emitter.out.offset(base, element, &rest);
+    match constant {
+        0 => start,
+        _ => emitter.out.offset(&start, element, &Ty::I64.constant(constant as u64)),
+    }
 }
 
 /// Writes a `read`, `write` or `update` of the memory at `base`.
@@ -26,12 +46,16 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
         is_contended && matches!(inst.op, Op::Read(Access::Coherent) | Op::Write(Access::Coherent));
     let is_short = !is_contended && matches!(inst.op, Op::Update(_));
     let turns = if is_short { Turns::UnrolledIfFull } else { Turns::Looped };
-    let is_consecutive = ty.lanes.is_some() && emitter.type_of(inst.args[1]).lanes.is_none();
-    let (base, index) = match is_consecutive {
-        true => displaced(emitter, base, ty, inst.args[1]),
-        false => (base, emitter.value(inst.args[1])),
+    let (index, guard) = (emitter.value(inst.args[1]), emitter.condition(inst.args[2]));
+    let has_offset = emitter.function.split_constant(inst.args[1]).1 != 0;
+    let place = match index.ty.lanes {
+        None if has_offset => {
+            let base = address(emitter, &base, ty, inst.args[1]);
+            Place { base, index: index.ty.constant(0), guard, turns }
+        }
+        _ => Place { base, index, guard, turns },
     };
-    let place = Place { base, index, guard: emitter.condition(inst.args[2]), turns };
+    let is_vectorised = emitter.module.kernel.tiling.is_some_and(|tiling| tiling.gang != [1, 1]);
     let out = &mut *emitter.out;
     let update = if is_contended { atomics::update } else { atomics::update_alone };
     let run = results.len() as u64;
@@ -53,6 +77,13 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
                 write_run(out, address, values, atomics::store)
             })
         }
+        // With no branch between them, a load and the spreading of its value are one instruction.
+        (Op::Read(_), None, _) if is_vectorised && run * u64::from(ty.bytes()) <= LINE => {
+            let index = out.cast("zext", &place.index, Ty::I64);
+            let start = out.offset(&place.base, ty, &index);
+            let start = out.select(&place.guard, &start, &zeros());
+            read_run(out, ty, &start, run, Writer::load)
+        }
         (Op::Read(_), None, _) => place.each(out, ty, &[], &results, |out, address, _| {
             read_run(out, ty, address, run, Writer::load)
         }),
@@ -71,21 +102,6 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
         (Op::Read(_), ..) => gather::gather(out, isa, &place, ty, run as u32),
         _ => place.scatter(out, isa, &values),
     }
-}
-
-/// Moves a small constant from a signed index to its base, so that neighbouring accesses share a
-/// register. An index that is used is too far from 2^31 for that to wrap, unless it counts bytes.
-pub(super) fn displaced(emitter: &mut Emitter<'_>, base: Val, ty: Ty, index: Value) -> (Val, Val) {
-    let function = emitter.function;
-    if let Some((Op::Add, &[rest, constant])) = function.expression(index)
-        && let Some(bits) = function.as_bits(constant)
-        && function.scalar(constant).signed(bits).unsigned_abs() < 1 << 20
-        && ty.bytes() > 1
-    {
-        let constant = emitter.value(constant);
-        return (emitter.out.offset(&base, ty, &constant), emitter.value(rest));
-    }
-    (base, emitter.value(index))
 }
 
 fn read_run(

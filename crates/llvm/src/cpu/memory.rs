@@ -8,7 +8,7 @@ use crate::emit::Emitter;
 use crate::emit::layout::Layout;
 use crate::emit::writer::{Ty, Val, Writer};
 
-const LINE: u64 = 64;
+pub(super) const LINE: u64 = 64;
 
 /// A line of zeros: where a gather with no lane on reads, and the table entry of no memory.
 pub(super) fn zeros() -> Val {

@@ -14,6 +14,7 @@ mod x86;
 
 pub use model::Cpu;
 
+use cranelift_entity::EntitySet;
 use raddle_ir::imp::Program;
 use raddle_ir::{Builtin, FuncId, InstData, Isa, Op};
 
@@ -46,7 +47,10 @@ impl CpuCode {
 /// Writes host code, or a kernel that the CPU's passes have made for `cpu`'s instruction set.
 pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
     let kernel = program.module.kernel.function;
-    let mut machine = CpuMachine { isa: cpu.isa(), kernel, memory: Memory::lay_out(program) };
+    let functions = program.graphs.iter().map(|graph| graph.function);
+    let mut rare = EntitySet::new();
+    rare.extend(functions.filter(|&id| program.module.is_rare_call(Op::Call(id))));
+    let mut machine = CpuMachine { isa: cpu.isa(), kernel, rare, memory: Memory::lay_out(program) };
     let functions = match program.module.host {
         Some(_) => emit::functions(program, &mut host::HostMachine(&mut machine)),
         None => emit::functions(program, &mut machine),
@@ -66,6 +70,7 @@ pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
 struct CpuMachine {
     isa: Isa,
     kernel: FuncId,
+    rare: EntitySet<FuncId>,
     memory: Memory,
 }
 
@@ -90,10 +95,11 @@ impl Machine for CpuMachine {
         if function == self.kernel {
             format!("define {result} @{KERNEL_SYMBOL}({params}) #0")
         } else {
-            format!(
-                "define internal fastcc {result} {}({params}) noinline #0",
-                emit::symbol(function)
-            )
+            // A rare callee saves what it uses, so that its callers keep their values in registers.
+            let is_rare = self.rare.contains(function);
+            let rare = if is_rare { r#"cold "no_caller_saved_registers""# } else { "noinline" };
+            let name = emit::symbol(function);
+            format!("define internal fastcc {result} {name}({params}) {rare} #0")
         }
     }
 
@@ -108,9 +114,8 @@ impl Machine for CpuMachine {
                 return Some(access::emit(emitter, self.isa, inst, base));
             }
             Op::Prefetch(size) => {
-                let (base, ty) = (self.memory.address(emitter, inst.args[0]), Ty::int(8 * size));
-                let (base, index) = access::displaced(emitter, base, ty, inst.args[1]);
-                let address = emitter.out.offset(&base, ty, &index);
+                let base = self.memory.address(emitter, inst.args[0]);
+                let address = access::address(emitter, &base, Ty::int(8 * size), inst.args[1]);
                 let [to_read, nearest_cache, data] = [0, 3, 1].map(|word| Ty::I32.constant(word));
                 emitter
                     .out

@@ -15,21 +15,25 @@ pub(super) fn float_to_int(emitter: &mut Emitter<'_>, inst: &InstData) -> Option
     };
     let (value, ty) = (emitter.value(inst.args[0]), emitter.type_of(inst.results[0]));
     ty.lanes?;
-    let out = &mut *emitter.out;
+    let (bounds, out) = (emitter.function.float_bounds(inst.args[0]), &mut *emitter.out);
     let magnitude_bits = ty.bits() - u32::from(is_signed);
     let limit = 2f64.powi(magnitude_bits as i32);
-    // This also takes NaN to the least value.
-    let floored =
-        pick(out, Op::FMax, &value, &value.ty.float(if is_signed { -limit } else { 0.0 }));
-    let converted = out.cast(if is_signed { "fptosi" } else { "fptoui" }, &floored, ty);
-    let overflows = out.compare("fcmp oge", &value, &value.ty.float(limit));
-    let result =
-        out.select(&overflows, &ty.constant(u64::MAX >> (64 - magnitude_bits)), &converted);
-    if !is_signed {
-        return Some(result);
+    let least = if is_signed { -limit } else { 0.0 };
+    let floored = match &bounds {
+        Some(bounds) if *bounds.start() >= least => value.clone(),
+        // This also takes NaN to the least value.
+        _ => pick(out, Op::FMax, &value, &value.ty.float(least)),
+    };
+    let mut result = out.cast(if is_signed { "fptosi" } else { "fptoui" }, &floored, ty);
+    if bounds.as_ref().is_none_or(|bounds| *bounds.end() >= limit) {
+        let overflows = out.compare("fcmp oge", &value, &value.ty.float(limit));
+        result = out.select(&overflows, &ty.constant(u64::MAX >> (64 - magnitude_bits)), &result);
     }
-    let is_number = out.compare("fcmp ord", &value, &value);
-    Some(out.select(&is_number, &result, &ty.constant(0)))
+    if is_signed && bounds.is_none() {
+        let is_number = out.compare("fcmp ord", &value, &value);
+        result = out.select(&is_number, &result, &ty.constant(0));
+    }
+    Some(result)
 }
 
 /// A vector that is safe to shuffle.

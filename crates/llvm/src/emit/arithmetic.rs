@@ -1,6 +1,6 @@
 //! The scalar operations, on scalars or lanes, with none of LLVM's undefined cases left open.
 
-use raddle_ir::{InstData, Op, Scalar, eval};
+use raddle_ir::{InstData, Op, Scalar};
 
 use super::Emitter;
 use super::writer::{Element, Ty, Val, Writer};
@@ -55,8 +55,7 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, inst: &InstData) -> Val {
         Op::TrailingZeros => out.intrinsic("cttz", &[&first, &Ty::I1.constant(0)]),
         Op::FNeg => out.assign(ty, format_args!("fneg {first}")),
         Op::FMin | Op::FMax => {
-            let is_number = |bits| !eval::float_value(function.scalar(inst.args[1]), bits).is_nan();
-            if constant.is_some_and(is_number) {
+            if function.float_bounds(inst.args[1]).is_some() {
                 pick(out, inst.op, &first, &args[1])
             } else {
                 min_or_max(out, inst.op, &first, &args[1])

@@ -8,7 +8,6 @@ use raddle_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pattern::split_constant;
 use crate::Target;
 
 /// The most instructions in a loop that is copied.
@@ -89,7 +88,7 @@ impl<'a> Counted<'a> {
             function.params(data.regions[0]).iter().position(|&param| param == counter)?;
         let repeat = Some(function.exit(data.regions[0]))
             .filter(|exit| matches!(exit.op, Op::Continue(_)))?;
-        let (base, step) = split_constant(function, repeat.args[position]);
+        let (base, step) = function.split_constant(repeat.args[position]);
         let is_counted = base == counter && step > 0 && *function.ty(counter) == Type::I32;
         (is_counted && !stays && !inner.contains(&limit)).then(|| {
             let (first, inner) = (data.args[position], inner.clone());
@@ -206,7 +205,7 @@ impl<'a> Counted<'a> {
     fn merged_checks(&self) -> Vec<(Value, [i64; 2], Value)> {
         let mut merged: Vec<(Value, [i64; 2], Value)> = Vec::new();
         for check in &self.checks {
-            let (base, offset) = split_constant(self.function, check.index);
+            let (base, offset) = self.function.split_constant(check.index);
             let [least, most] = check.constants.map(|constant| constant + offset);
             match merged.iter_mut().find(|other| (other.0, other.2) == (base, check.length)) {
                 Some((_, range, _)) => *range = [range[0].min(least), range[1].max(most)],

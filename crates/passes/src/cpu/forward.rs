@@ -12,6 +12,7 @@ use raddle_ir::{
 use rustc_hash::FxHashMap;
 
 use super::pattern::is_in;
+use super::plan::has_calls;
 use crate::Target;
 
 /// With more scalar reads than this, memory is the quicker way to spread a lane.
@@ -21,7 +22,7 @@ pub(crate) fn forward_shared(module: &mut Module, _: &Target) {
     let kernel = &module.functions[module.kernel.function];
     let is_one_gang = module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1);
     let accesses = shared_accesses(kernel, kernel.body());
-    if !is_one_gang || accesses.is_empty() || kernel.ops().any(|op| matches!(op, Op::Call(_))) {
+    if !is_one_gang || accesses.is_empty() || has_calls(module) {
         return;
     }
     let is_scalar_read = |data: &InstData| {

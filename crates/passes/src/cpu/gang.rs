@@ -8,7 +8,7 @@ use crate::Target;
 
 /// Lanes count along each row in turn. They are split into *parts*, each one machine vector, and
 /// into *segments*, each the lanes that one row has in one part. Every size is a power of two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Gang {
     pub columns: u32,
     pub rows: u32,
@@ -24,6 +24,11 @@ impl Gang {
     /// The gang of a module whose gangs have been formed.
     pub fn of(module: &Module, target: &Target) -> Gang {
         Gang::new(module.kernel.tiling.expect("gangs have been formed").gang, target.isa)
+    }
+
+    /// One of its parts, as a gang of its own.
+    pub fn part(self) -> Gang {
+        Gang { columns: self.span(), rows: self.width / self.span(), ..self }
     }
 
     pub fn lanes(self) -> u32 {

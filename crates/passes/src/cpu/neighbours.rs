@@ -6,12 +6,11 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
     Access, Builder, Function, Inst, InstData, Module, Op, Region, Rewrite, Rewriter, Type, Value,
-    rewrite,
+    Values, rewrite,
 };
 use rustc_hash::FxHashMap;
 
 use super::gang::Gang;
-use super::pattern::split_constant;
 use super::shapes::{Analysis, Shape, Shapes};
 use crate::Target;
 
@@ -54,7 +53,7 @@ impl Pairer<'_> {
             return None;
         };
         let (Op::ULt, &[checked, length]) = function.expression(guard)? else { return None };
-        let (base, offset) = split_constant(function, index);
+        let (base, offset) = function.split_constant(index);
         let is_gather =
             self.shapes.of(index) == Shape::Varying && self.shapes.of(length) == Shape::Uniform;
         let is_fixed = !self.module.globals[function.as_global(memory)?].is_writable();
@@ -71,27 +70,28 @@ fn is_whole_length(function: &Function, memory: Value, length: Value) -> bool {
     function.as_bits(shift) == Some(2) && function.expression(size) == Some((Op::Size, &[memory]))
 }
 
-/// A pair that straddles an end of the memory is not read, but the element inside is then known.
+/// A pair that is not wholly inside the memory is read an element at a time.
 fn read_pair(
     builder: &mut Builder,
     Element { memory, length, base, offset }: Element,
     ty: &Type,
-) -> [Value; 2] {
+) -> Values {
     let read = Op::Read(Access::Plain);
-    let indices =
-        [0, 1].map(|step| builder.op_with(Op::Add, base, offset.wrapping_add(step) as u64));
-    let inside = indices.map(|index| builder.op(Op::ULt, &[index, length]));
-    let both = builder.op(Op::And, &inside);
-    let pair = builder.emit(read, &[memory, indices[0], both], &[ty.clone(), ty.clone()]);
-
-    let ends =
-        [builder.op_with(Op::Add, length, u64::MAX), builder.zero(builder.ty(length).clone())];
-    [0, 1].map(|side| {
-        let exists = builder.op(Op::ULt, &[ends[side], length]);
-        let end = builder.typed(read, &[memory, ends[side], exists], ty.clone());
-        let is_alone = builder.op(Op::Xor, &[inside[side], both]);
-        builder.op(Op::Select, &[is_alone, end, pair[side]])
-    })
+    let first = builder.op_with(Op::Add, base, offset as u64);
+    let some = builder.op_with(Op::UMax, length, 1);
+    let last = builder.op_with(Op::Add, some, u64::MAX);
+    let is_inside = builder.op(Op::ULt, &[first, last]);
+    let pair = builder.emit(read, &[memory, first, is_inside], &[ty.clone(), ty.clone()]);
+    let apart = |builder: &mut Builder| {
+        let single = |step: u64| {
+            let index = builder.op_with(Op::Add, first, step);
+            let exists = builder.op(Op::ULt, &[index, length]);
+            builder.typed(read, &[memory, index, exists], ty.clone())
+        };
+        (0..2).map(single).collect()
+    };
+    let is_inside = builder.op(Op::Usually, &[is_inside]);
+    builder.if_else(is_inside, |_| pair, apart)
 }
 
 impl Rewrite for Pairer<'_> {

@@ -41,16 +41,6 @@ pub(super) fn run_length(access: &InstData) -> usize {
     if matches!(access.op, Op::Write(_)) { access.args.len() - 3 } else { access.results.len() }
 }
 
-/// A value as a base and a constant.
-pub(super) fn split_constant(function: &Function, value: Value) -> (Value, i64) {
-    match function.expression(value) {
-        Some((Op::Add, &[base, offset])) if let Some(bits) = function.as_bits(offset) => {
-            (base, function.scalar(offset).signed(bits))
-        }
-        _ => (value, 0),
-    }
-}
-
 impl Pattern {
     /// Where the index is only mostly affine, this is the pattern of most segments.
     pub fn of(function: &Function, shapes: &Shapes, gang: Gang, access: &InstData) -> Pattern {

@@ -95,8 +95,7 @@ impl Plan {
         let is_one_gang = !is_grouped || lanes >= threads;
         // Parts that take turns each have a copy of the whole gang's private memory.
         let has_memory = !has_barriers || lanes * parts <= most_lanes;
-        let can_narrow =
-            is_one_gang && has_memory && !has_waves && !uses(|op| matches!(op, Op::Call(_)));
+        let can_narrow = is_one_gang && has_memory && !has_waves && !has_calls(module);
         let edge_parts = if can_narrow { parts } else { 1 };
         let has_room = lanes > 1 && fits(&profile, parts / edge_parts * 2);
         let work = (profile.varying + 30.0 * profile.gathers) as u32;
@@ -109,6 +108,12 @@ impl Plan {
             is_grouped,
         }
     }
+}
+
+/// Whether the kernel calls a function that may do more than compute.
+pub(super) fn has_calls(module: &Module) -> bool {
+    let mut ops = module.functions[module.kernel.function].ops();
+    ops.any(|op| matches!(op, Op::Call(_)) && !module.is_rare_call(op))
 }
 
 fn fits(profile: &Profile, parts: u32) -> bool {

@@ -77,6 +77,7 @@ impl Profiler<'_, '_> {
             |&value| matches!(shapes.of(value), Shape::Varying | Shape::MostlyAffine(_));
         let mut profile = Profile::default();
         match data.op {
+            op if self.analysis.module.is_rare_call(op) => profile.size = 2,
             Op::Call(callee) => {
                 return Profile { size: 0, ..self.instance(shapes.instance(callee, &data.args)) };
             }

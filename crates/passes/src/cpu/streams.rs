@@ -1,6 +1,6 @@
 //! Speeds up a kernel that runs through buffers too large for the cache.
 //!
-//! Needs tidy vector code. A vector read that moves steadily forward gets a `prefetch`, since the
+//! Needs tidy vector code. A vector access that moves steadily forward gets a `prefetch`, since the
 //! processor's own looks too short a way ahead. Whole lines of a buffer that is only written go
 //! past the cache, which saves reading them first.
 
@@ -14,7 +14,7 @@ use raddle_ir::{
 use rustc_hash::FxHashSet;
 
 use super::gang::Gang;
-use super::pattern::{is_in, split_constant};
+use super::pattern::is_in;
 use crate::Target;
 
 const LINE_BYTES: i64 = 64;
@@ -104,28 +104,33 @@ impl Streamer<'_> {
         Step { depth: if is_pure { depth } else { self.depth }, size: size() }
     }
 
-    fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, read: &InstData) -> Option<()> {
-        let (old, memory, index) = (rewriter.old, read.args[0], read.args[1]);
-        let ty = old.ty(read.results[0]);
-        let is_consecutive = ty.lanes().is_some() && old.ty(index).lanes().is_none();
-        (is_consecutive && is_in(old, read, Space::Device)).then_some(())?;
+    /// The indices to ask for, a line apart, ahead of a consecutive access that moves steadily on.
+    fn lines_ahead(&mut self, function: &Function, access: &InstData) -> Option<Vec<u64>> {
+        let (memory, index) = (access.args[0], access.args[1]);
+        let ty = function.ty(*access.results.first().or(access.args.get(3))?);
+        let is_consecutive = ty.lanes().is_some() && function.ty(index).lanes().is_none();
+        (is_consecutive && is_in(function, access, Space::Device)).then_some(())?;
         let size = ty.scalar()?.size() as i64;
-        let step = self.steps[index]
-            .size?
-            .checked_mul(size)
-            .filter(|&step| (1..=2 * AHEAD_BYTES).contains(&step))?;
-        let (base, offset) = split_constant(old, index);
-        self.prefetched
-            .insert((memory, base, offset.wrapping_mul(size).max(0) / LINE_BYTES))
-            .then_some(())?;
-        let (memory, index) = (rewriter.get(memory), rewriter.get(index));
-        let ahead = rewriter.op_with(
-            Op::Add,
-            index,
-            ((AHEAD_BYTES + step - 1) / step * step / size) as u64,
-        );
-        rewriter.effect(Op::Prefetch(size as u32), &[memory, ahead]);
-        Some(())
+        let step = self.steps[index].size?.checked_mul(size)?;
+        (1..=2 * AHEAD_BYTES).contains(&step).then_some(())?;
+        let (ahead, (base, offset)) =
+            ((AHEAD_BYTES + step - 1) / step * step, function.split_constant(index));
+        let lines = (0..ty.size() as i64).step_by(LINE_BYTES as usize).filter(|&within| {
+            let line = offset.wrapping_mul(size).max(0).wrapping_add(within) / LINE_BYTES;
+            self.prefetched.insert((memory, base, line))
+        });
+        Some(lines.map(|within| ((ahead + within) / size) as u64).collect())
+    }
+
+    fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, access: &InstData) {
+        let old = rewriter.old;
+        for ahead in self.lines_ahead(old, access).unwrap_or_default() {
+            let size =
+                old.scalar(*access.results.first().unwrap_or_else(|| &access.args[3])).size();
+            let (memory, index) = (rewriter.get(access.args[0]), rewriter.get(access.args[1]));
+            let ahead = rewriter.op_with(Op::Add, index, ahead);
+            rewriter.effect(Op::Prefetch(size as u32), &[memory, ahead]);
+        }
     }
 
     fn vector_bytes(&self) -> u64 {
@@ -133,13 +138,12 @@ impl Streamer<'_> {
     }
 
     fn may_bypass(&self, function: &Function, data: &InstData) -> bool {
-        let (Op::Write(Access::Plain), &[memory, index, guard, value]) = (data.op, &data.args[..])
+        let (Op::Write(Access::Plain), &[memory, index, _, value]) = (data.op, &data.args[..])
         else {
             return false;
         };
         function.as_global(memory).is_some_and(|buffer| self.only_written.contains(&buffer))
             && function.ty(index).lanes().is_none()
-            && function.as_bits(guard) == Some(1)
             && function.ty(value).size() >= self.vector_bytes()
     }
 
@@ -159,10 +163,10 @@ impl Streamer<'_> {
             return;
         }
         let (old, alignment) = (rewriter.old, self.vector_bytes());
-        let writes: Vec<_> = self.writes.drain(..).map(|write| &old[write].args).collect();
+        let writes: Vec<_> = self.writes.drain(..).map(|write| &old[write]).collect();
         let (mut address_bits, mut tested) = (rewriter.bits(Type::I64, 0), FxHashSet::default());
-        for args in &writes {
-            let ((base, offset), size) = (split_constant(old, args[1]), old.scalar(args[3]).size());
+        for InstData { args, .. } in &writes {
+            let ((base, offset), size) = (old.split_constant(args[1]), old.scalar(args[3]).size());
             if tested.insert((args[0], base, size, (offset as u64).wrapping_mul(size) % alignment))
             {
                 let (memory, index) = (rewriter.get(args[0]), rewriter.get(args[1]));
@@ -175,16 +179,28 @@ impl Streamer<'_> {
         }
         let skew = rewriter.op_with(Op::And, address_bits, alignment - 1);
         let conditions = [self.is_large(rewriter), rewriter.op_with(Op::Eq, skew, 0)];
-        let bypasses = rewriter.op(Op::And, &conditions);
-        let writes: Vec<_> = writes.into_iter().map(|args| rewriter.get_all(args)).collect();
-        let write = |access| {
-            let writes = &writes;
-            move |builder: &mut Builder| {
-                writes.iter().for_each(|args| builder.effect(Op::Write(access), args));
-                Default::default()
+        let mut bypasses = rewriter.op(Op::And, &conditions);
+        let operands: Vec<_> = writes.iter().map(|write| rewriter.get_all(&write.args)).collect();
+        for args in &operands {
+            let is_whole = rewriter.op(Op::All, &[args[2]]);
+            bypasses = rewriter.op(Op::And, &[bypasses, is_whole]);
+        }
+        let label = rewriter.label();
+        let past_cache = rewriter.region(|builder| {
+            for mut args in operands.iter().cloned() {
+                args[2] = builder.bits(builder.ty(args[2]).clone(), 1);
+                builder.effect(Op::Write(Access::Streaming), &args);
             }
-        };
-        rewriter.if_else(bypasses, write(Access::Streaming), write(Access::Plain));
+            builder.effect(Op::Break(label), &[]);
+        });
+        rewriter.open(&[]);
+        for (write, args) in writes.into_iter().zip(&operands) {
+            self.prefetch(rewriter, write);
+            rewriter.effect(write.op, args);
+        }
+        rewriter.effect(Op::Break(label), &[]);
+        let through_cache = rewriter.close();
+        rewriter.enclose(Op::If(label), &[bypasses], &[past_cache, through_cache], &[]);
     }
 }
 
@@ -214,7 +230,7 @@ impl Rewrite for Streamer<'_> {
         if data.op.effect() != Effect::Pure {
             self.flush(rewriter);
         }
-        if data.op == Op::Read(Access::Plain) {
+        if matches!(data.op, Op::Read(Access::Plain) | Op::Write(Access::Plain)) {
             self.prefetch(rewriter, data);
         }
         let outer = self.depth;
@@ -224,7 +240,7 @@ impl Rewrite for Streamer<'_> {
             for (position, &param) in old.params(body).iter().enumerate() {
                 let next = exit.args.get(position).filter(|_| matches!(exit.op, Op::Continue(_)));
                 let next =
-                    next.map(|&next| split_constant(old, next)).filter(|(base, _)| *base == param);
+                    next.map(|&next| old.split_constant(next)).filter(|(base, _)| *base == param);
                 if next.is_some_and(|(_, size)| size == 1)
                     && rewriter.old.as_const(data.args[position]).is_none()
                 {

@@ -1,12 +1,17 @@
 //! Simplifies instructions with regions, and the exits that leave them.
 
-use raddle_ir::{Inst, InstData, Label, Op, Region, Rewriter, Scalar, Type, Types, Value, Values};
+use raddle_ir::{
+    Function, Inst, InstData, Label, Op, Region, Rewriter, Scalar, Type, Types, Value, Values,
+};
 use smallvec::SmallVec;
 
 use super::range::Range;
 use super::terms::Term;
 use super::{Simplifier, induction};
 use crate::analysis::taken;
+
+/// The most tests that replace one `switch`.
+const MAX_CHAIN: usize = 8;
 
 /// What the `break`s to a new label have had in common so far.
 #[derive(Clone, Default)]
@@ -25,6 +30,31 @@ struct Shell<'a> {
     types: Types,
     /// The values before this one are defined outside it.
     first_inside: Value,
+}
+
+/// For a `select` with a constant arm: its test, the truth that picks the constant, the constant
+/// and the other arm.
+fn first_choice(function: &Function, value: Value) -> Option<(Value, u64, u64, Value)> {
+    let (Op::Select, &[test, a, b]) = function.expression(value)? else { return None };
+    let picked = |passes, arm, rest| Some((test, passes, function.as_bits(arm)?, rest));
+    picked(1, a, b).or_else(|| picked(0, b, a))
+}
+
+/// Whether a selector is a short chain of `select`s among constants, no two with the same region.
+fn picks_each_once(r: &Rewriter<'_>, switch: &InstData, mut selector: Value) -> bool {
+    let mut picked = SmallVec::<[Region; MAX_CHAIN]>::new();
+    while picked.len() < MAX_CHAIN {
+        let choice = first_choice(r, selector);
+        let Some(case) = choice.map(|choice| choice.2).or(r.as_bits(selector)) else { break };
+        let region = taken(r.old, switch, case);
+        match choice {
+            _ if picked.contains(&region) => break,
+            None => return true,
+            Some((.., rest)) => selector = rest,
+        }
+        picked.push(region);
+    }
+    false
 }
 
 impl Simplifier<'_> {
@@ -120,6 +150,10 @@ impl Simplifier<'_> {
             (Op::Switch(_), _) if args.len() == 2 => {
                 let is_case = self.terms(r).op(Op::Eq, &args);
                 self.branch(r, &shell, is_case)
+            }
+            (Op::Switch(_), _) if picks_each_once(r, data, args[0]) => {
+                let region = self.threaded(r, data, args[0]);
+                self.enclose(r, &shell, Op::Block(label), &[], &[region])
             }
             (Op::Switch(_), _) => self.switch(r, &shell, &args),
             (Op::Loop(_), _) if old.exit(data.regions[0]).op == Op::Continue(old_label) => {
@@ -222,6 +256,27 @@ impl Simplifier<'_> {
             arms.push(self.arm(r, region, case.map(|bits| (args[0], bits))));
         }
         self.enclose(r, shell, Op::Switch(shell.label), args, &arms)
+    }
+
+    /// A `switch` on a chain of `select`s among constants, as branches on their tests.
+    fn threaded(&mut self, r: &mut Rewriter<'_>, switch: &InstData, mut selector: Value) -> Region {
+        let (old, scope) = (r.old, self.known.scope());
+        r.open(&[]);
+        while let Some((test, passes, case, rest)) = first_choice(r, selector) {
+            let label = r.label();
+            let mut arms = [
+                r.region(|b| b.effect(Op::Break(label), &[])),
+                self.arm(r, taken(old, switch, case), Some((test, passes))),
+            ];
+            arms.rotate_left(passes as usize);
+            r.enclose(Op::If(label), &[test], &arms, &[]);
+            self.terms(r).assume(test, 1 - passes);
+            selector = rest;
+        }
+        let last = r.as_bits(selector).expect("the chain ends with a constant");
+        self.walk(r, old.insts(taken(old, switch, last)));
+        self.known.forget(scope);
+        r.close()
     }
 
     fn repeat(&mut self, r: &mut Rewriter<'_>, shell: &Shell<'_>, first: &[Value]) -> Values {

@@ -4,7 +4,7 @@ use raddle_ir::Op::{self, *};
 use raddle_ir::Value;
 
 use super::range::Reading;
-use super::terms::Term::{Binary, K, With};
+use super::terms::Term::{Binary, K, Unary, With};
 use super::terms::Terms;
 
 pub(super) fn arithmetic(t: &mut Terms<'_>, op: Op, a: Value, b: Value) -> Option<Value> {
@@ -106,6 +106,11 @@ fn extreme(t: &mut Terms<'_>, op: Op, a: Value, b: Value) -> Option<Value> {
     Some(match (t.term(a), t.term(b)) {
         _ if wins(a, b) => a,
         _ if wins(b, a) => b,
+        // A float that is known to be a number and not negative is cheaper to convert.
+        (Unary(FToS, x), K(0)) if op == SMax => {
+            let natural = t.with(FMax, x, 0);
+            t.make(FToS, &[natural], t.b.ty(a).clone())
+        }
         (With(inner, x, c), K(_)) if inner == op => {
             let bound = t.with(op, b, c);
             t.op(op, &[x, bound])

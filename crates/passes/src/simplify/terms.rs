@@ -53,9 +53,23 @@ impl Terms<'_> {
         self.known.range(self.b, value).expect("the value has a range")
     }
 
-    /// The value, or the constant that it is known to be here.
-    pub(super) fn settled(&mut self, value: Value) -> Value {
-        self.known.exact(value).map_or(value, |bits| self.like(value, bits))
+    /// The value, or the constant or the arm of a `select` that it is known to be here.
+    pub(super) fn settled(&mut self, mut value: Value) -> Value {
+        loop {
+            if let Some(bits) = self.known.exact(value) {
+                return self.like(value, bits);
+            }
+            value = match self.b.expression(value) {
+                Some((Op::Select, &[test, a, b])) if let Some(bit) = self.known.exact(test) => {
+                    if bit == 1 {
+                        a
+                    } else {
+                        b
+                    }
+                }
+                _ => return value,
+            };
+        }
     }
 
     /// A constant of a value's type.
@@ -141,6 +155,14 @@ impl Terms<'_> {
                 Some(size) => Range::exactly(to, size & to.ones()),
                 None if to == Scalar::I32 => below(1 << 31),
                 None => below(1 << POINTER_OFFSET_BITS),
+            }),
+            Op::FToS | Op::FToU => self.b.float_bounds(args[0]).map(|bounds| {
+                let convert = |bound: f64| {
+                    let (least, most) =
+                        if op == Op::FToS { Reading::Signed } else { Reading::Unsigned }.limits(to);
+                    (bound as i128).clamp(least, most)
+                };
+                Range::between(to, convert(*bounds.start()), convert(*bounds.end()))
             }),
             Op::Length if !self.context.target.wide_indices => Some(below(1 << 31)),
             _ => {

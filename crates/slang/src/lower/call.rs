@@ -151,6 +151,7 @@ impl Lowerer<'_, '_> {
             _ if is_requirement && !self.checker.decls.is_defined(callee.decl) => true,
             _ => {
                 decl.is_library()
+                    && !decl.has_attribute("__rare")
                     && (is_brief(&body.stmts) || by_reference || decl.has_attribute("ForceInline"))
             }
         };

@@ -361,6 +361,7 @@ impl Lowerer<'_, '_> {
         function.span = span;
         function.inlining = match function.inlining {
             Inlining::Auto if decl.has_attribute("noinline") => Inlining::Never,
+            _ if decl.is_library() && decl.has_attribute("__rare") => Inlining::Rare,
             _ if decl.has_attribute("ForceInline") || decl.has_attribute("__inline") => {
                 Inlining::Always
             }

@@ -4,7 +4,8 @@
 //! leaves its results in variables and is switched off until the rest reach that label's end.
 
 use raddle_ir::{
-    Builder, Function, Inst, InstData, Label, Op, Region, Rewrite, Rewriter, Type, Value, Values,
+    Builder, Effect, Function, Inst, InstData, Label, Op, Region, Rewrite, Rewriter, Type, Value,
+    Values,
 };
 
 use super::Vectoriser;
@@ -28,19 +29,44 @@ pub(super) struct Meeting {
     untouched_at: Option<u32>,
 }
 
+fn weight_of(op: Op) -> usize {
+    match op {
+        Op::Read(_) | Op::Write(_) | Op::Update(_) | Op::Sqrt | Op::FDiv => 4,
+        op => usize::from(op.label().is_none() && op != Op::Bitcast),
+    }
+}
+
 pub(super) fn is_worth_skipping(function: &Function, insts: &[Inst]) -> bool {
     let within = |&inst: &Inst| {
         function[inst].regions.iter().flat_map(|&region| function.walk(region)).chain([inst])
     };
-    let weight = |inst: Inst| match function[inst].op {
-        Op::Read(_) | Op::Write(_) | Op::Update(_) | Op::Sqrt | Op::FDiv => 4,
-        op => usize::from(op.label().is_none()),
-    };
     let mut total = 0;
     insts.iter().flat_map(within).any(|inst| {
-        total += weight(inst);
+        total += weight_of(function[inst].op);
         total >= WORTH_A_TEST
     })
+}
+
+/// Whether an instruction only computes, in arms too short to skip, so that it needs no mask.
+fn is_light(function: &Function, data: &InstData) -> bool {
+    let (mut regions, mut labels) = (data.regions.to_vec(), vec![data.op.label()]);
+    while let Some(region) = regions.pop() {
+        let mut weight = 0;
+        for inner in function.insts(region).iter().map(|&inst| &function[inst]) {
+            let branches = match inner.op {
+                Op::If(_) | Op::Block(_) => true,
+                Op::Break(label) => labels.contains(&Some(label)),
+                _ => false,
+            };
+            weight += weight_of(inner.op);
+            if !branches && inner.op.effect() != Effect::Pure || weight >= WORTH_A_TEST {
+                return false;
+            }
+            regions.extend(inner.regions.iter().copied());
+            labels.extend((!inner.regions.is_empty()).then(|| inner.op.label()));
+        }
+    }
+    !matches!(data.op, Op::Loop(_))
 }
 
 impl Vectoriser<'_, '_> {
@@ -167,6 +193,11 @@ impl Vectoriser<'_, '_> {
         };
 
         let (mask, may_be_idle, when_idle) = (self.mask.clone(), self.may_be_idle, self.when_idle);
+        let was_light = self.is_light;
+        if !was_light && !leaks && is_light(rewriter.old, data) {
+            self.is_light = true;
+            self.mask = Values::from_elem(self.all_lanes(rewriter), mask.len());
+        }
         match data.op {
             Op::Loop(_) => {
                 self.when_idle = Some(rewriter.relabel(label));
@@ -179,7 +210,8 @@ impl Vectoriser<'_, '_> {
         self.receive(rewriter, &data.results, &values);
         self.mask =
             if leaks { arrived.iter().map(|&part| rewriter.load(part)).collect() } else { mask };
-        (self.may_be_idle, self.when_idle) = (may_be_idle || leaks, when_idle);
+        (self.may_be_idle, self.when_idle, self.is_light) =
+            (may_be_idle || leaks, when_idle, was_light);
     }
 
     /// Runs a region until it has no lane left.
@@ -190,6 +222,20 @@ impl Vectoriser<'_, '_> {
         self.region(rewriter, region);
         let region = rewriter.close();
         rewriter.enclose(Op::Block(end), &[], &[region], &[]);
+    }
+
+    /// Runs a region that hardly any gang has a lane for, out of the way of the rest.
+    fn rarely(&mut self, rewriter: &mut Rewriter<'_>, region: Region) {
+        let (busy, label) = (any(rewriter, &self.mask), rewriter.label());
+        let is_idle = rewriter.not(busy);
+        let is_idle = rewriter.op(Op::Usually, &[is_idle]);
+        let skipped = rewriter.region(|builder| builder.effect(Op::Break(label), &[]));
+        rewriter.open(&[]);
+        self.may_be_idle = false;
+        self.masked(rewriter, region);
+        rewriter.effect(Op::Break(label), &[]);
+        let run = rewriter.close();
+        rewriter.enclose(Op::If(label), &[is_idle], &[skipped, run], &[]);
     }
 
     fn arms(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
@@ -221,6 +267,7 @@ impl Vectoriser<'_, '_> {
         arms.sort_by_cached_key(|&(region, _)| {
             (old.insts(region).len() > 1, waits(region), stays(region))
         });
+        let is_usual = matches!(old.expression(data.args[0]), Some((Op::Usually, _)));
         for (position, (region, mask)) in arms.into_iter().enumerate() {
             (self.mask, self.may_be_idle) = (mask, true);
             match (old.insts(region).len(), old.exit(region)) {
@@ -229,6 +276,7 @@ impl Vectoriser<'_, '_> {
                     let storing = if position == 0 { entered.clone() } else { self.mask.clone() };
                     self.arrive(rewriter, *target, args, &storing);
                 }
+                _ if is_usual && region == data.regions[1] => self.rarely(rewriter, region),
                 _ => self.masked(rewriter, region),
             }
         }

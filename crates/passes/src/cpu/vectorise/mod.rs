@@ -6,7 +6,9 @@
 //! uniform arguments, and given the mask. Leaves `local`s for SSA construction to remove.
 
 mod affine;
+mod arithmetic;
 mod atomics;
+mod calls;
 mod control;
 mod memory;
 mod private;
@@ -44,7 +46,7 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
         functions: PrimaryMap::new(),
         instances: FxHashMap::default(),
     };
-    let kernel = program.instance(program.analysis.kernel());
+    let kernel = program.instance(program.analysis.kernel(), gang);
     (module.functions, module.kernel.function) = (program.functions, kernel);
     private::widen_globals(module, gang);
 }
@@ -55,15 +57,15 @@ struct Program<'m> {
     private: PrivateLayout,
     exchange: Option<GlobalId>,
     functions: PrimaryMap<FuncId, Function>,
-    instances: FxHashMap<Instance, FuncId>,
+    instances: FxHashMap<(Instance, Gang), FuncId>,
 }
 
 impl Program<'_> {
-    fn instance(&mut self, instance: Instance) -> FuncId {
-        if let Some(&id) = self.instances.get(&instance) {
+    fn instance(&mut self, instance: Instance, gang: Gang) -> FuncId {
+        if let Some(&id) = self.instances.get(&(instance.clone(), gang)) {
             return id;
         }
-        let (module, gang) = (self.analysis.module, self.analysis.gang);
+        let module = self.analysis.module;
         let (old, shapes) = (&module.functions[instance.0], self.analysis.shapes(&instance));
         let mut vectoriser = Vectoriser {
             program: self,
@@ -73,6 +75,7 @@ impl Program<'_> {
             segments: SecondaryMap::new(),
             mask: Values::new(),
             may_be_idle: false,
+            is_light: false,
             when_idle: None,
             meetings: SecondaryMap::new(),
             loop_depth: 0,
@@ -94,7 +97,7 @@ impl Program<'_> {
         }
         vectoriser.region(&mut rewriter, old.body());
         let id = self.functions.push(builder.finish());
-        self.instances.insert(instance, id);
+        self.instances.insert((instance, gang), id);
         id
     }
 }
@@ -110,6 +113,8 @@ struct Vectoriser<'a, 'm> {
     mask: Values,
     /// Whether the mask may have no lane on.
     may_be_idle: bool,
+    /// Whether the code is cheaper to run than to test the mask for.
+    is_light: bool,
     /// Where to go if it has none: the end of the innermost code that waiting lanes sit out.
     when_idle: Option<Label>,
     meetings: SecondaryMap<Label, Meeting>,
@@ -118,15 +123,24 @@ struct Vectoriser<'a, 'm> {
 
 impl Rewrite for Vectoriser<'_, '_> {
     fn region(&mut self, rewriter: &mut Rewriter<'_>, region: Region) {
-        let insts = rewriter.old.insts(region);
+        let (insts, mut waiting) = (rewriter.old.insts(region), Vec::new());
         for (position, &inst) in insts.iter().enumerate() {
             if rewriter.has_ended() {
                 break;
             }
             rewriter.locate(inst);
-            if self.may_be_idle && control::is_worth_skipping(rewriter.old, &insts[position..]) {
+            let can_skip = self.may_be_idle && !self.is_light;
+            if can_skip && control::is_worth_skipping(rewriter.old, &insts[position..]) {
                 self.skip_if_idle(rewriter);
             }
+            if self.can_wait(rewriter.old, inst) {
+                waiting.push(inst);
+                continue;
+            }
+            if !self.is_independent(&rewriter.old[inst]) {
+                self.compute_all(rewriter, &std::mem::take(&mut waiting));
+            }
+            rewriter.locate(inst);
             self.inst(rewriter, inst);
         }
     }
@@ -158,7 +172,7 @@ impl Rewrite for Vectoriser<'_, '_> {
             Op::Unreachable => rewriter.effect(self.when_idle.map_or(data.op, Op::Break), &[]),
             op if op.label().is_some() => self.control(rewriter, data),
             _ if data.results.iter().all(is_uniform) => rewriter.copy(&mut (), inst),
-            _ => self.compute(rewriter, data),
+            _ => self.compute(rewriter, inst),
         }
     }
 }
@@ -171,53 +185,10 @@ impl Vectoriser<'_, '_> {
     /// A `for` within a gang runs its parts, each as a gang of its own.
     fn part_by_part(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
         let (gang, mask) = (self.gang, self.mask.clone());
-        self.gang = Gang { columns: gang.span(), rows: gang.width / gang.span(), ..gang };
+        self.gang = gang.part();
         self.mask.truncate(1);
         self.is_whole_group = false;
         self.control(rewriter, data);
         (self.gang, self.mask, self.is_whole_group) = (gang, mask, true);
-    }
-
-    fn compute(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
-        let (result, shape) = (data.results[0], self.shapes.of(data.results[0]));
-        if shape != Shape::Varying {
-            self.segments[result] = self.affine(rewriter, data);
-        }
-        if matches!(shape, Shape::Affine(_)) {
-            return;
-        }
-        let operand =
-            |(position, &arg): (usize, &Value)| match (data.op, position, self.shapes.of(arg)) {
-                (Op::Select, 0, Shape::Uniform) => {
-                    Values::from_elem(rewriter.get(arg), self.gang.parts())
-                }
-                _ => self.vectors(rewriter, arg),
-            };
-        let operands: Vec<Values> = data.args.iter().enumerate().map(operand).collect();
-        // A varying memory is the lanes of its id.
-        let Some(scalar) = rewriter.old.ty(result).scalar().filter(|_| data.op != Op::MemoryId)
-        else {
-            return rewriter.set_parts(result, &operands[0]);
-        };
-        let part = |part: usize| {
-            let args: Values = operands.iter().map(|operand| operand[part]).collect();
-            rewriter.typed(data.op, &args, self.lanes_of(scalar))
-        };
-        let parts: Values = (0..self.gang.parts()).map(part).collect();
-        rewriter.set_parts(result, &parts);
-    }
-
-    fn call(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData, callee: FuncId) {
-        self.skip_if_idle(rewriter);
-        let instance = self.shapes.instance(callee, &data.args);
-        let passed = |(&arg, &is_uniform): (&Value, &bool)| {
-            self.carried(rewriter, arg, if is_uniform { Shape::Uniform } else { Shape::Varying })
-        };
-        let mut args: Values = data.args.iter().zip(&instance.1).flat_map(passed).collect();
-        args.extend(self.mask.clone());
-        let callee = self.program.instance(instance);
-        let types = self.carried_types(rewriter.old, &data.results);
-        let results = rewriter.emit(Op::Call(callee), &args, &types);
-        self.receive(rewriter, &data.results, &results);
     }
 }

@@ -24,6 +24,10 @@ impl Vectoriser<'_, '_> {
             (0..extent).step_by(width as usize).map(|start| start.min(extent - width)).collect();
         let all = self.all_lanes(builder);
 
+        // Whole vectors of whole structs can be halved and halved again.
+        let is_even = stride > 2 && stride == run && (run as u64).is_power_of_two();
+        let zipped = (is_even && !part.operands.is_empty())
+            .then(|| self.interleave(builder, &part.operands));
         let mut vectors = Values::new();
         for (position, segment) in (0..).zip(segments) {
             for &start in &starts {
@@ -33,8 +37,13 @@ impl Vectoriser<'_, '_> {
                         + position * span
                         + if stride < 0 { span - 1 - thread } else { thread }
                 };
-                let written = (!part.operands.is_empty())
-                    .then(|| self.permute(builder, &part.operands, source));
+                let written = match &zipped {
+                    Some(zipped) => {
+                        Some(zipped[((position * span * run + start) / width) as usize])
+                    }
+                    None if part.operands.is_empty() => None,
+                    None => Some(self.permute(builder, &part.operands, source)),
+                };
                 let index = segment.plus(builder, lowest + start);
                 vectors.extend(part.emit(
                     builder,
@@ -45,15 +54,41 @@ impl Vectoriser<'_, '_> {
                 ));
             }
         }
-        let member = |member: i64| {
-            self.permute(builder, &vectors, |lane| {
-                let place = stride * (lane % span) + member - lowest;
-                let vector = place / width;
-                (lane / span * starts.len() as i64 + vector) * width + place
-                    - starts[vector as usize]
-            })
+        // Where a thread's scalar is among the vectors that were read.
+        let source = |lane: i64, member: i64| {
+            let place = stride * (lane % span) + member - lowest;
+            let vector = place / width;
+            (lane / span * starts.len() as i64 + vector) * width + place - starts[vector as usize]
         };
-        (0..part.results.len() as i64).map(member).collect()
+        let members = part.results.len() as i64;
+        if is_even && members > 0 {
+            return self.deinterleave(builder, &vectors);
+        }
+        (0..members)
+            .map(|member| self.permute(builder, &vectors, |lane| source(lane, member)))
+            .collect()
+    }
+
+    /// From `n` vectors, those of every `n`th scalar. Each round of halving serves all of them.
+    fn deinterleave(&self, builder: &mut Builder, vectors: &[Value]) -> Values {
+        (0..vectors.len().ilog2()).fold(vectors.into(), |vectors: Values, _| {
+            let pairs =
+                [0, 1].into_iter().flat_map(|side| vectors.chunks(2).map(move |pair| (side, pair)));
+            pairs.map(|(side, pair)| self.permute(builder, pair, |lane| 2 * lane + side)).collect()
+        })
+    }
+
+    /// The reverse.
+    fn interleave(&self, builder: &mut Builder, vectors: &[Value]) -> Values {
+        let (width, half) = (i64::from(self.gang.width), vectors.len() / 2);
+        (0..vectors.len().ilog2()).fold(vectors.into(), |vectors: Values, _| {
+            let zipped = |at: usize| {
+                let (pair, first) =
+                    ([vectors[at / 2], vectors[half + at / 2]], at as i64 % 2 * width / 2);
+                self.permute(builder, &pair, |lane| first + lane / 2 + lane % 2 * width)
+            };
+            (0..vectors.len()).map(zipped).collect()
+        })
     }
 
     /// Reads at `index`, which is `segment ^ step`. Lanes that start at a multiple of their number

@@ -69,18 +69,19 @@ impl Vectoriser<'_, '_> {
 
     /// A value of any shape, as a vector for each part.
     pub(super) fn vectors(&self, rewriter: &mut Rewriter<'_>, value: Value) -> Values {
+        (0..self.gang.parts()).map(|part| self.vector(rewriter, value, part)).collect()
+    }
+
+    pub(super) fn vector(&self, rewriter: &mut Rewriter<'_>, value: Value, part: usize) -> Value {
         match self.shapes.of(value) {
             Shape::Uniform => {
                 let scalar = rewriter.get(value);
-                Values::from_elem(self.splat(rewriter, scalar), self.gang.parts())
+                self.splat(rewriter, scalar)
             }
             Shape::Affine(stride) => {
-                let segments = |part| &self.segments[value][self.gang.segments_of(part)];
-                (0..self.gang.parts())
-                    .map(|part| self.spread(rewriter, segments(part), stride))
-                    .collect()
+                self.spread(rewriter, &self.segments[value][self.gang.segments_of(part)], stride)
             }
-            Shape::MostlyAffine(_) | Shape::Varying => rewriter.parts(value),
+            Shape::MostlyAffine(_) | Shape::Varying => rewriter.parts(value)[part],
         }
     }
 
