@@ -107,12 +107,10 @@ fn extent(run: &Run, arguments: &Arguments) -> Result<Extent, Error> {
     if let Some(extent) = run.groups.map(Extent::Groups).or(run.threads.map(Extent::Threads)) {
         return Ok(extent);
     }
-    let shape = match run.outputs.first().map(|output| &output.0).or(run.print.first()) {
-        Some(name) => arguments.shape(name)?,
-        None => arguments.first_written_shape().unwrap_or_default(),
-    };
-    let mut axes = shape.iter().rev().map(|&axis| axis as u64);
-    Ok(Extent::Threads([axes.next().unwrap_or(1), axes.next().unwrap_or(1), axes.product()]))
+    match run.outputs.first().map(|output| &output.0).or(run.print.first()) {
+        Some(name) => arguments.shape(name).map(|shape| Extent::covering(&shape)),
+        None => Ok(Extent::Output),
+    }
 }
 
 /// Gives the time of each launch. What the last one prints is shown.

@@ -22,7 +22,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    pub(crate) const ALL: [Scalar; 12] = {
+    pub const ALL: [Scalar; 12] = {
         use Scalar::*;
         [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
     };
@@ -217,7 +217,8 @@ impl Recode {
         target.into()
     }
 
-    fn apply(&self, source: &[u8], target: &mut [u8]) {
+    /// Converts each element of `source` over the one in its place in `target`.
+    pub fn apply(&self, source: &[u8], target: &mut [u8]) {
         for (from, to) in source.chunks_exact(self.from).zip(target.chunks_exact_mut(self.to)) {
             (self.convert)(from, to);
         }

@@ -217,7 +217,7 @@ fn spans_space(directions: &[Vec<f64>]) -> bool {
 
 impl Scalar {
     /// The number that some little-endian bytes hold.
-    pub(crate) fn decode(self, bytes: &[u8]) -> f64 {
+    pub fn decode(self, bytes: &[u8]) -> f64 {
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
         let spare = 64 - 8 * bytes.len();
         match self {
@@ -232,7 +232,7 @@ impl Scalar {
     }
 
     /// An integer takes the low bits of the number's whole part.
-    pub(crate) fn encode(self, number: f64, bytes: &mut [u8]) {
+    pub fn encode(self, number: f64, bytes: &mut [u8]) {
         let bits = match self {
             Scalar::F16 => f16::from_f64(number).to_bits().into(),
             Scalar::F32 => (number as f32).to_bits().into(),

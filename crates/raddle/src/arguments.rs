@@ -1,6 +1,7 @@
 //! The values and buffers of a launch, bound by name.
 
 mod array;
+mod arrays;
 mod d3d;
 mod diderot;
 mod files;
@@ -22,11 +23,14 @@ use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, UniformKind
 use raddle_runtime::Memory;
 use serde_json::Value;
 
-use crate::buffer::Origin;
 use crate::diderot::Watcher;
 use crate::signature::Signature;
-use crate::table::{Slot, Table};
+use crate::table::{Slot, Slots, Snapshot, Table};
 use crate::{Buffer, Error, Texture};
+pub(crate) use array::{element_axis, shown, stored};
+pub(crate) use arrays::{Converted, Need};
+pub(crate) use files::file_format;
+pub(crate) use json::{encode_into, float};
 use place::{Home, Place, Receiver, Spot};
 
 /// How raw bytes fill a constant buffer.
@@ -101,8 +105,8 @@ impl Bound {
 /// The contents of all the buffers that a kernel may write, at some moment. It holds no copy of
 /// one that was still zero, or still as it was read from a large file.
 pub struct Checkpoint {
-    slots: Vec<Slot>,
-    contents: Vec<Origin>,
+    slots: Slots,
+    contents: Snapshot,
 }
 
 impl Checkpoint {
@@ -134,7 +138,7 @@ impl Arguments {
         for parameter in &signature.interface.parameters {
             match &parameter.binding {
                 Binding::Uniform { offset, default: Some(bytes), .. } => {
-                    arguments.store(Home::Uniforms, *offset as usize, bytes);
+                    arguments.store(Home::Uniforms, *offset as usize, bytes)?;
                 }
                 Binding::Buffer { kind: BufferKind::Sampler, .. } => {
                     arguments.set(&parameter.name, &"".into())?
@@ -147,6 +151,23 @@ impl Arguments {
         }
         arguments.bind_written_defaults()?;
         arguments.clear_outputs().map(|()| arguments)
+    }
+
+    /// Arguments with the same values and the very same buffers.
+    pub(crate) fn try_clone(&self) -> Result<Self, Error> {
+        Ok(Self {
+            signature: self.signature.clone(),
+            uniforms: Memory::copy_of(&self.uniforms)?,
+            given: self.given.clone(),
+            slots: self.slots.clone(),
+            pointers: self.pointers.clone(),
+            outputs: self.outputs.clone(),
+            formats: self.formats.clone(),
+            raw_layout: self.raw_layout,
+            complete: self.complete.clone(),
+            empty: self.empty.clone(),
+            watcher: self.watcher.clone(),
+        })
     }
 
     /// Gives a value from JSON: a number, a bool, an array, or an object for a struct. A matrix is
@@ -162,8 +183,7 @@ impl Arguments {
             Place::Value(spot) => {
                 let bytes = json::encode(spot.ty, value)
                     .map_err(|why| cannot_bind(name, &spot.ty.name, why))?;
-                self.store(spot.home, spot.offset, &bytes);
-                Ok(())
+                self.store(spot.home, spot.offset, &bytes)
             }
             Place::Array(receiver) if receiver.kind == BufferKind::Sampler => {
                 self.set_sampler(&receiver, value)
@@ -238,8 +258,7 @@ impl Arguments {
             )),
         };
         let natural = natural.map_err(|why| cannot_bind(name, &spot.ty.name, why))?;
-        self.store(spot.home, spot.offset, &natural);
-        Ok(())
+        self.store(spot.home, spot.offset, &natural)
     }
 
     /// Sets how raw bytes fill constant buffers from now on.
@@ -286,15 +305,15 @@ impl Arguments {
 
     /// The shape of the first buffer that the kernel may write, if any such is bound.
     pub fn first_written_shape(&self) -> Option<Vec<usize>> {
-        self.signature.interface.parameters.iter().find_map(|parameter| match parameter.binding {
+        let Signature { interface, used, .. } = &*self.signature;
+        let declared = interface.parameters.iter().filter_map(|it| match it.binding {
             Binding::Buffer { kind: BufferKind::Counter, .. } | Binding::Uniform { .. } => None,
             Binding::Buffer { slot, writable, .. } => {
-                let bound = self.slots[slot as usize].as_ref();
-                bound
-                    .filter(|_| writable && self.signature.used.contains(&slot))
-                    .map(|bound| bound.shape.clone())
+                (writable && used.contains(&slot)).then_some(slot as usize)
             }
-        })
+        });
+        let mut slots = declared.chain(self.pointers.values().copied());
+        slots.find_map(|slot| Some(self.slots[slot].as_ref()?.shape.clone()))
     }
 
     /// Writes a value as the JSON that [`Arguments::set`] takes.
@@ -309,16 +328,13 @@ impl Arguments {
     }
 
     pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
-        let slots = self.table(&self.empty);
-        let contents = Table::lock(&slots).snapshot()?;
+        let slots = self.table();
+        let contents = Table::lock(&slots).snapshot_but(self.signature.interface.slots as usize)?;
         Ok(Checkpoint { slots, contents })
     }
 
-    /// The uniform block and the slots, with a new buffer in the log's.
-    pub(crate) fn for_launch(
-        &self,
-        signature: &Arc<Signature>,
-    ) -> Result<(&[u8], Vec<Slot>), Error> {
+    /// The uniform block and the slots, of which the log's is empty.
+    pub(crate) fn for_launch(&self, signature: &Arc<Signature>) -> Result<(&[u8], Slots), Error> {
         if !Arc::ptr_eq(signature, &self.signature) {
             return Err(Error::Input("these arguments were made for another kernel".into()));
         }
@@ -326,32 +342,31 @@ impl Arguments {
             self.require_complete()?;
             self.complete.get_or_init(|| ());
         }
-        Ok((&self.uniforms, self.table(&Buffer::zeroed(0)?)))
+        Ok((&self.uniforms, self.table()))
     }
 
-    fn table(&self, log: &Buffer) -> Vec<Slot> {
-        let Signature { interface, written, .. } = &*self.signature;
+    fn table(&self) -> Slots {
         let slot = |(slot, bound): (u32, &Option<Bound>)| match bound {
-            Some(Bound { buffer, .. }) => Slot {
-                buffer: buffer.clone(),
-                written: slot > interface.slots || written.contains(&slot),
-            },
-            None if slot == interface.slots => Slot { buffer: log.clone(), written: true },
+            Some(Bound { buffer, .. }) => {
+                Slot { buffer: buffer.clone(), written: self.signature.may_write(slot) }
+            }
             None => Slot { buffer: self.empty.clone(), written: false },
         };
         (0..).zip(&self.slots).map(slot).collect()
     }
 
-    fn store(&mut self, home: Home, offset: usize, bytes: &[u8]) {
+    fn store(&mut self, home: Home, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         let range = offset..offset + bytes.len();
         match home {
             Home::Uniforms => {
                 self.uniforms[range.clone()].copy_from_slice(bytes);
                 self.given[range].fill(true);
+                Ok(())
             }
-            Home::Slot(slot) => {
-                self.slot_buffer(slot).write(|all| all[range].copy_from_slice(bytes))
+            Home::Slot(slot) if self.slot_buffer(slot).is_lent() => {
+                Err(Error::Input("a part of a borrowed array cannot be bound by itself".into()))
             }
+            Home::Slot(slot) => self.slot_buffer(slot).lock().write_part(offset, bytes),
         }
     }
 
@@ -373,7 +388,7 @@ impl Arguments {
                     receiver.refuse(format!("it has {rank} axes, not {}", bound.shape.len()))
                 );
             }
-            self.store(Home::Uniforms, sizes as usize, bytemuck::cast_slice(&bound.shape));
+            self.store(Home::Uniforms, sizes as usize, bytemuck::cast_slice(&bound.shape))?;
         }
         let slot = receiver.slot.unwrap_or(self.slots.len());
         self.slots.resize(self.slots.len().max(slot + 1), None);
@@ -383,7 +398,7 @@ impl Arguments {
         }
         if let Some((home, offset)) = receiver.pointer {
             self.pointers.insert((home, offset), slot);
-            self.store(home, offset, &pointer_bits(slot as u32).to_le_bytes());
+            self.store(home, offset, &pointer_bits(slot as u32).to_le_bytes())?;
         }
         Ok(())
     }

@@ -1,15 +1,19 @@
 //! Memory that kernels read and write.
 
 use std::any::Any;
+use std::num::NonZero;
+use std::ops::Range;
 use std::sync::{
     Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
 };
 
 use bytemuck::Pod;
+use raddle_formats::Recode;
 use raddle_runtime::Memory;
 
 use crate::Error;
-use crate::kernel::lock;
+use crate::table::Guard;
+use crate::threads::lock;
 
 /// Bytes that can be bound to a parameter. A clone is the same memory.
 ///
@@ -21,6 +25,8 @@ use crate::kernel::lock;
 pub struct Buffer {
     storage: Arc<RwLock<Storage>>,
     size: usize,
+    /// Where its bytes are, on the host or on CUDA, if they are a caller's. Others may overlap them.
+    lent_at: Option<NonZero<usize>>,
 }
 
 /// Writes again what some memory once held.
@@ -62,15 +68,27 @@ impl Buffer {
     }
 
     pub(crate) fn new(memory: Memory, origin: Option<Origin>) -> Self {
-        Self { size: memory.len(), storage: Arc::new(RwLock::new(Storage::new(memory, origin))) }
+        Self::holding(Storage::new(memory, origin))
+    }
+
+    fn holding(storage: Storage) -> Self {
+        Self { size: storage.size, storage: Arc::new(RwLock::new(storage)), lent_at: None }
+    }
+
+    /// The same buffer, known to be a caller's memory at some address.
+    pub(crate) fn lent_at(self, address: usize) -> Self {
+        Self { lent_at: NonZero::new(address), ..self }
+    }
+
+    pub(crate) fn is_lent(&self) -> bool {
+        self.lent_at.is_some()
     }
 
     /// A buffer that is only on a GPU so far.
     #[cfg(any(feature = "cuda", feature = "wgpu"))]
     pub(crate) fn on_device(size: usize, memory: Arc<dyn DeviceMemory>) -> Self {
         let mirror = Mutex::new(Mirror { memory: Some(memory), is_current: true });
-        let storage = Storage { size, memory: OnceLock::new(), mirror, origin: None };
-        Self { size, storage: Arc::new(RwLock::new(storage)) }
+        Self::holding(Storage { size, memory: OnceLock::new(), mirror, origin: None })
     }
 
     /// In bytes.
@@ -100,6 +118,33 @@ impl Buffer {
         write(self.lock().bytes_mut().expect("the GPU hands over the contents"))
     }
 
+    /// The contents, which are copied only if a clone of the buffer lives on.
+    pub(crate) fn into_memory(self) -> Result<Memory, Error> {
+        self.fetch()?;
+        match Arc::try_unwrap(self.storage) {
+            Ok(storage) => {
+                let storage = storage.into_inner().unwrap_or_else(PoisonError::into_inner);
+                Ok(storage.memory.into_inner().expect("the contents have been fetched"))
+            }
+            Err(storage) => Ok(Memory::copy_of(Self { storage, ..self }.share().bytes()?)?),
+        }
+    }
+
+    /// A copy with each element converted, or with no conversion the same buffer.
+    pub(crate) fn converted(&self, recode: Option<&Recode>) -> Result<Self, Error> {
+        let Some(recode) = recode else { return Ok(self.clone()) };
+        let mut memory = Memory::zeroed(recode.size_after(self.size))?;
+        recode.apply(self.share().bytes()?, &mut memory);
+        Ok(Self::new(memory, None))
+    }
+
+    /// Whether they have a byte in common.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let range = |it: &Self| it.lent_at.map_or(0..0, |start| start.get()..start.get() + it.size);
+        self.size > 0 && self.identity() == other.identity()
+            || !intersection(range(self), range(other)).is_empty()
+    }
+
     /// Equal for clones, and for nothing else.
     pub(crate) fn identity(&self) -> usize {
         Arc::as_ptr(&self.storage).addr()
@@ -113,14 +158,27 @@ impl Buffer {
     pub(crate) fn lock(&self) -> RwLockWriteGuard<'_, Storage> {
         self.storage.write().unwrap_or_else(PoisonError::into_inner)
     }
+
+    pub(crate) fn try_share(&self) -> Option<Guard<'_>> {
+        self.storage.try_read().ok().map(Guard::Shared)
+    }
+
+    pub(crate) fn try_lock(&self) -> Option<Guard<'_>> {
+        self.storage.try_write().ok().map(Guard::Exclusive)
+    }
+}
+
+pub(crate) fn intersection(a: Range<usize>, b: Range<usize>) -> Range<usize> {
+    a.start.max(b.start)..a.end.min(b.end)
 }
 
 impl Storage {
-    fn new(memory: Memory, origin: Option<Origin>) -> Self {
-        Self { size: memory.len(), memory: memory.into(), mirror: Mutex::default(), origin }
+    pub fn new(memory: Memory, origin: Option<Origin>) -> Self {
+        Self { size: memory.size(), memory: memory.into(), mirror: Mutex::default(), origin }
     }
 
-    pub fn bytes(&self) -> Result<&[u8], Error> {
+    /// The contents, on the host.
+    pub fn memory(&self) -> Result<&Memory, Error> {
         if let Some(mirror) = self.away() {
             let mut memory = Memory::zeroed(self.size)?;
             mirror.download(0, &mut memory)?;
@@ -129,16 +187,39 @@ impl Storage {
         Ok(self.memory.wait())
     }
 
-    pub fn bytes_mut(&mut self) -> Result<&mut [u8], Error> {
-        self.bytes()?;
+    pub fn memory_mut(&mut self) -> Result<&mut Memory, Error> {
+        self.memory()?;
         self.origin = None;
-        self.mirror().is_current = false;
+        self.mirror.get_mut().unwrap_or_else(PoisonError::into_inner).is_current = false;
         Ok(self.memory.get_mut().expect("the contents have been fetched"))
+    }
+
+    pub fn bytes(&self) -> Result<&[u8], Error> {
+        Ok(self.memory()?)
+    }
+
+    pub fn bytes_mut(&mut self) -> Result<&mut [u8], Error> {
+        Ok(self.memory_mut()?)
+    }
+
+    /// Whether the contents are on the host, at this address.
+    pub fn is_at(&self, address: *mut u8) -> bool {
+        self.memory.get().is_some_and(|memory| memory.address() == address)
+    }
+
+    /// Brings the mirror up to date, if there is one.
+    pub fn flush(&self) -> Result<(), Error> {
+        let (mut mirror, host) = (self.mirror(), self.memory.get());
+        if let (Some(memory), Some(bytes), false) = (&mirror.memory, host, mirror.is_current) {
+            memory.upload(0, bytes)?;
+            mirror.is_current = true;
+        }
+        Ok(())
     }
 
     /// The mirror, if only it has the contents.
     fn away(&self) -> Option<Arc<dyn DeviceMemory>> {
-        self.mirror().memory.clone().filter(|_| self.memory.get().is_none())
+        self.memory.get().is_none().then(|| self.mirror().memory.clone())?
     }
 
     /// Reads some bytes without fetching the rest.
@@ -168,11 +249,6 @@ impl Storage {
         (self.memory, self.origin) = (OnceLock::new(), None);
     }
 
-    /// Only the log changes its size, and no caller sees that buffer.
-    pub fn replace(&mut self, memory: Memory) {
-        *self = Self::new(memory, None);
-    }
-
     /// A way back to the present contents.
     pub fn snapshot(&self) -> Result<Origin, Error> {
         if let Some(origin) = &self.origin {
@@ -185,12 +261,16 @@ impl Storage {
         }))
     }
 
-    pub fn restore(&mut self, snapshot: &Origin) -> Result<(), Error> {
-        // What a GPU holds is not worth fetching.
+    /// The bytes, which are all about to be replaced. What a GPU holds is not worth fetching.
+    pub fn overwrite(&mut self) -> Result<&mut [u8], Error> {
         if self.memory.get().is_none() {
             self.memory = Memory::zeroed(self.size)?.into();
         }
-        snapshot(self.bytes_mut()?)?;
+        self.bytes_mut()
+    }
+
+    pub fn restore(&mut self, snapshot: &Origin) -> Result<(), Error> {
+        snapshot(self.overwrite()?)?;
         self.origin = Some(snapshot.clone());
         Ok(())
     }

@@ -18,13 +18,14 @@ use raddle_ir::{DeviceKind, Kernel, Message};
 use raddle_llvm::{Cpu, Llvm};
 use raddle_passes::Target;
 
-use crate::host::{in_parallel, log_messages};
-use crate::module::{failure, on_large_stack};
+use crate::host::log_messages;
+use crate::module::failure;
 use crate::signature::Signature;
+use crate::threads::{in_parallel, on_large_stack};
 use crate::{Arguments, Diagnostics, Error, Module};
 use header::Header;
 pub use inputs::BuildOptions;
-use inputs::{Input, reaches};
+use inputs::Input;
 use link::{Kind, Platform};
 
 /// What [`Module::build`] has made.
@@ -131,7 +132,7 @@ impl Module {
         modules.iter_mut().for_each(|module| raddle_passes::embed(module, &arguments.modes()));
         let taken = interface.parameters.iter().enumerate().filter(|&(at, parameter)| {
             let is_output = interface.outputs.iter().any(|output| output.name == parameter.name);
-            self.is_diderot() || reaches(&signature, parameter) || at >= globals && !is_output
+            self.is_diderot() || signature.reaches(parameter) || at >= globals && !is_output
         });
         let inputs = taken.filter_map(|(_, parameter)| Input::of(parameter, arguments)).collect();
         Ok(Entry { name: name.unwrap_or("run").into(), signature, inputs, modules })

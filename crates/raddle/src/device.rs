@@ -18,11 +18,14 @@ use raddle_llvm::Cpu;
 use raddle_passes::Target;
 
 use crate::table::Table;
-use crate::{Buffer, Error};
-pub(crate) use cpu::load_code;
+use crate::{Buffer, Cancel, Error, View};
+pub(crate) use cpu::{Native, load_code};
+#[cfg(feature = "cuda")]
+pub use cuda::CudaMemory;
 
 #[derive(Clone)]
 pub struct Device {
+    kind: DeviceKind,
     pub(crate) backend: Arc<dyn Backend>,
     pub(crate) allowed: Arc<[Fault]>,
 }
@@ -91,7 +94,12 @@ impl Device {
                 )));
             }
         };
-        Ok(Self { backend, allowed: options.allowed.as_slice().into() })
+        Ok(Self { kind, backend, allowed: options.allowed.as_slice().into() })
+    }
+
+    /// What kind of device it is.
+    pub fn kind(&self) -> DeviceKind {
+        self.kind
     }
 
     /// A line about what the device is, or else why it cannot compile kernels.
@@ -136,11 +144,22 @@ pub(crate) trait Backend: Send + Sync {
     fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
         Buffer::zeroed(bytes)
     }
+
+    /// A buffer that is the dense memory of a view on CUDA. It must not outlive the view.
+    fn adopt(&self, _view: &View) -> Result<Buffer, String> {
+        Err("the array is in the memory of a CUDA device; use that device, or copy it to the host"
+            .into())
+    }
 }
 
 pub(crate) trait Executable: Send + Sync {
     /// For the compile cache.
     fn save(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The code, if it runs straight on the host's memory.
+    fn native(&self) -> Option<&Native> {
         None
     }
 
@@ -153,6 +172,7 @@ pub(crate) struct Launch<'a> {
     pub groups: [u32; 3],
     pub uniforms: &'a [u8],
     pub sources: &'a Sources,
+    pub cancel: &'a Cancel,
 }
 
 pub(crate) struct Outcome {

@@ -7,8 +7,8 @@ use raddle_diderot::{Lowered, Precision, Program};
 use raddle_ir::Diagnostic;
 use raddle_slang::{Files, StandardLibrary};
 
-use crate::module::on_large_stack;
 use crate::signature::Signature;
+use crate::threads::on_large_stack;
 use crate::{Diagnostics, Error, Module};
 
 /// How far a Diderot program has come.

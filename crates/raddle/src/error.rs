@@ -22,6 +22,9 @@ pub enum Error {
     /// The device is missing, or cannot do what is asked.
     #[error("{0}")]
     Device(String),
+    /// A [`Cancel`](crate::Cancel) flag was set.
+    #[error("the launch was cancelled")]
+    Cancelled,
     /// What host code prints could not be written.
     #[error("cannot write what the program prints: {0}")]
     Output(std::io::Error),

@@ -45,7 +45,7 @@ impl Module {
         let compile = |cpu: Cpu| {
             let options = DeviceOptions { cpu: Some(cpu), ..DeviceOptions::default() };
             let kernel = self.kernel(None, &Device::open(DeviceKind::Cpu, &options)?)?;
-            Ok((cpu.name().into(), kernel.record()?))
+            Ok((cpu.name().into(), kernel.variants.prebuilt()?))
         };
         let cpus = crate::build::own_cpus()?.into_iter().filter(|cpu| cpu.runs_here());
         let code = cpus.map(compile).collect::<Result<_, Error>>()?;

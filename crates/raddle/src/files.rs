@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::kernel::lock;
+use crate::threads::lock;
 
 const MOST_BYTES: u64 = 256 << 20;
 

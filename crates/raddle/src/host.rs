@@ -5,8 +5,6 @@ mod native;
 mod run;
 
 use std::io;
-use std::num::NonZero;
-use std::thread;
 use std::time::Instant;
 
 use raddle_ir::{Message, Module, Sources, Storage};
@@ -15,10 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::{Backend, Executable};
 use crate::diderot::Watcher;
-use crate::module::on_large_stack;
 use crate::signature::Signature;
 use crate::table::Slot;
-use crate::{Buffer, Device, Error};
+use crate::threads::{in_parallel, on_large_stack};
+use crate::{Buffer, Cancel, Device, Error};
 use native::Native;
 pub(crate) use run::Ending;
 use run::Run;
@@ -64,6 +62,7 @@ pub(crate) struct Call<'a> {
     pub slots: &'a [Slot],
     pub out: &'a mut (dyn io::Write + Send),
     pub watcher: Option<&'a Watcher>,
+    pub cancel: &'a Cancel,
 }
 
 /// One of a program's outputs: its elements, and its size on each axis.
@@ -86,33 +85,6 @@ impl KernelFacts {
             messages: log_messages(kernel),
         }
     }
-}
-
-/// What `work` makes of each item, on as many threads as help.
-pub(crate) fn in_parallel<T: Send, R: Send>(
-    items: Vec<T>,
-    work: impl Fn(T) -> Result<R, Error> + Sync,
-) -> Result<Vec<R>, Error> {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
-    let queue = std::sync::Mutex::new(items.into_iter().enumerate());
-    let next = || crate::kernel::lock(&queue).next();
-    let share = || -> Result<Vec<_>, Error> {
-        on_large_stack(|| {
-            std::iter::from_fn(next).map(|(at, item)| Ok((at, work(item)?))).collect()
-        })
-    };
-    let shares = thread::scope(|scope| {
-        // A thread that cannot be started leaves its share to the others.
-        let helpers: Vec<_> =
-            (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, share)).collect();
-        let joined = helpers
-            .into_iter()
-            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        std::iter::once(share()).chain(joined).collect::<Result<Vec<_>, _>>()
-    })?;
-    let mut results: Vec<_> = shares.into_iter().flatten().collect();
-    results.sort_by_key(|(at, _)| *at);
-    Ok(results.into_iter().map(|(_, result)| result).collect())
 }
 
 impl Program {
@@ -165,16 +137,17 @@ impl Program {
 
     /// Runs to the end, without printing the first `printed` bytes of its text again.
     pub fn run(&self, call: &mut Call<'_>, printed: usize) -> Result<Ending, Error> {
-        let uniforms = call.uniforms;
+        let (uniforms, cancel) = (call.uniforms, call.cancel);
         let (mut run, start) = (Run::new(self, call, printed)?, Instant::now());
         match &self.code {
-            Code::Native(native) => native.run(uniforms, &mut run)?,
+            Code::Native(native) => native.run(uniforms, &mut run, cancel)?,
             Code::Interpreted(module) => {
                 let findings =
                     on_large_stack(|| Ok(raddle_interp::run_host(module, uniforms, &mut run)))?;
                 run.add_host_findings(findings);
             }
         }
+        cancel.check()?;
         run.end(start.elapsed())
     }
 }

@@ -12,8 +12,9 @@ use raddle_wgsl::{Adapter, Packing};
 use serde::Serialize;
 
 use crate::error::suggest;
-use crate::module::{failure, on_large_stack};
+use crate::module::failure;
 use crate::signature::Signature;
+use crate::threads::on_large_stack;
 use crate::{Arguments, Error, Module};
 
 /// What `after` names to see the IR before any pass.

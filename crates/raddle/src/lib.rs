@@ -23,17 +23,22 @@
 //! # Ok::<(), raddle::Error>(())
 //! ```
 
+mod argument;
 mod arguments;
+mod array;
 mod buffer;
 mod build;
 mod cache;
+mod cancel;
 mod device;
 mod diderot;
 mod error;
 mod executable;
+mod extent;
 mod files;
 mod host;
 mod inspect;
+mod invocation;
 mod kernel;
 mod log;
 mod module;
@@ -41,22 +46,34 @@ mod printf;
 mod signature;
 mod table;
 mod texture;
+mod threads;
+mod view;
 
+pub use argument::Argument;
 pub use arguments::{Arguments, Checkpoint, RawLayout};
+pub use array::{Array, header_of};
 pub use buffer::Buffer;
 pub use build::{BuildOptions, Built};
 pub use cache::Cache;
+pub use cancel::Cancel;
+#[cfg(feature = "cuda")]
+pub use device::CudaMemory;
 pub use device::{Device, DeviceOptions, Fault};
 pub use diderot::Progress;
 pub use error::{Diagnostics, Error, Unbound};
 pub use executable::Embedded;
+pub use extent::Extent;
 pub use inspect::{Explanation, Form, Reflection};
-pub use kernel::{Extent, Kernel, Report};
+pub use invocation::{Invocation, Outputs};
+pub use kernel::{Kernel, Report};
 pub use module::{Module, Options};
 pub use raddle_diderot::manifest::{InputKind, Manifest};
 pub use raddle_formats as formats;
+pub use raddle_ir::interface;
 pub use raddle_ir::interface::MatrixOrder;
 pub use raddle_ir::{DeviceKind, Diagnostic, Severity, Style};
 pub use raddle_llvm::Cpu;
+pub use raddle_runtime::Memory;
 pub use raddle_slang::Conformance;
 pub use texture::{Depth, Texture};
+pub use view::{Access, Place, View};

@@ -1,8 +1,8 @@
 //! A source file with its options, and the way from there to the IR.
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 
 use raddle_ir::interface::MatrixOrder;
 use raddle_ir::{Diagnostic, Severity, Span};
@@ -13,6 +13,7 @@ use crate::error::list;
 use crate::executable::Prebuilt;
 use crate::files::SourceFiles;
 use crate::signature::Signature;
+use crate::threads::on_large_stack;
 use crate::{Cache, Device, Diagnostics, Error, Kernel};
 
 #[derive(Clone, Debug, Default)]
@@ -125,6 +126,11 @@ impl Module {
         }
     }
 
+    /// What its code depends on, but for the files that it includes.
+    pub(crate) fn cache_key(&self) -> impl Hash {
+        (self.files.fingerprint(&self.path), self.front_end_options(), self.options.double)
+    }
+
     pub(crate) fn front_end_options(&self) -> raddle_slang::Options {
         let language = match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str()
         {
@@ -196,20 +202,4 @@ fn diagnostics(program: &Program, more: Vec<Diagnostic>) -> Diagnostics {
 
 pub(crate) fn failure(program: &Program, errors: Vec<Diagnostic>) -> Error {
     Error::Program(diagnostics(program, errors))
-}
-
-/// The compiler recurses as deeply as a program nests, which the caller's stack may not allow.
-pub(crate) fn on_large_stack<T: Send>(
-    work: impl FnOnce() -> Result<T, Error> + Send,
-) -> Result<T, Error> {
-    const STACK_BYTES: usize = 256 << 20;
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().name("raddle-compiler".into()).stack_size(STACK_BYTES);
-        match builder.spawn_scoped(scope, work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(cause) => {
-                Err(Error::Device(format!("cannot start the compiler's thread: {cause}")))
-            }
-        }
-    })
 }

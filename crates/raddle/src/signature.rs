@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use raddle_diderot::manifest::Manifest;
-use raddle_ir::interface::Interface;
+use raddle_ir::interface::{Binding, Interface, Parameter};
 use raddle_ir::{Diagnostic, Function, Module, Op, Sources, Storage, Type, Uses, Value};
 use serde::{Deserialize, Serialize};
 
@@ -88,6 +88,27 @@ impl Signature {
                 Some(part) => self.add_read(function, uses, user.results[0], part),
                 None if self.read.contains(&bytes) => {}
                 None => self.read.push(bytes.clone()),
+            }
+        }
+    }
+
+    /// Any slot past the log's is what a pointer points into.
+    pub fn may_write(&self, slot: u32) -> bool {
+        slot > self.interface.slots || self.written.contains(&slot)
+    }
+
+    /// Whether the entry point reads any of these bytes of the uniform block.
+    pub fn reads(&self, bytes: Range<u64>) -> bool {
+        self.read.iter().any(|read| read.start < bytes.end && bytes.start < read.end)
+    }
+
+    /// Whether the entry point reaches any part of a parameter.
+    pub fn reaches(&self, parameter: &Parameter) -> bool {
+        match parameter.binding {
+            Binding::Uniform { offset, ref ty, .. } => self.reads(offset..offset + ty.size),
+            Binding::Buffer { slot, kind, writable, .. } => {
+                let own = slot..=slot + kind.mode_slot(writable).unwrap_or(0);
+                self.used.range(own).next().is_some()
             }
         }
     }

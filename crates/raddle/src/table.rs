@@ -1,10 +1,14 @@
 //! The buffers of one launch, locked for as long as it lasts.
 
-use std::collections::BTreeMap;
 use std::sync::{RwLockReadGuard, RwLockWriteGuard};
+
+use smallvec::SmallVec;
 
 use crate::buffer::{Origin, Storage};
 use crate::{Buffer, Error};
+
+/// Something for each slot. Few kernels have so many that it must be allocated.
+pub(crate) type BySlot<T> = SmallVec<[T; 12]>;
 
 /// A buffer, and whether the kernel may write it.
 #[derive(Clone)]
@@ -13,35 +17,50 @@ pub(crate) struct Slot {
     pub written: bool,
 }
 
-enum Guard<'a> {
+pub(crate) type Slots = BySlot<Slot>;
+
+/// The ways back to what some buffers of a table held, each with the number of its guard.
+pub(crate) type Snapshot = Vec<(usize, Origin)>;
+
+pub(crate) enum Guard<'a> {
     Shared(RwLockReadGuard<'a, Storage>),
     Exclusive(RwLockWriteGuard<'a, Storage>),
 }
 
-pub(crate) struct Table<'a> {
-    guards: Vec<Guard<'a>>,
-    /// For each slot, its guard. Slots that hold one buffer have one guard.
-    slots: Vec<usize>,
+impl Guard<'_> {
+    /// The address and size of the bytes on the host. They hold while the guard stays borrowed,
+    /// and may be written through if it is exclusive.
+    pub fn place(&mut self) -> Result<[usize; 2], Error> {
+        let memory = match self {
+            Self::Shared(storage) => storage.memory()?,
+            Self::Exclusive(storage) => storage.memory_mut()?,
+        };
+        Ok([memory.address() as usize, memory.size()])
+    }
 }
 
-/// Whether the kernel may write a buffer that is also in another slot.
+pub(crate) struct Table<'a> {
+    guards: BySlot<Guard<'a>>,
+    /// For each slot, its guard. Slots that hold one buffer have one guard.
+    slots: BySlot<usize>,
+}
+
+/// Whether the kernel may write memory that is also in another slot.
 pub(crate) fn has_aliases(slots: &[Slot]) -> bool {
-    let filled = || slots.iter().filter(|slot| slot.buffer.size() > 0);
-    let uses =
-        |buffer: &Buffer| filled().filter(|s| s.buffer.identity() == buffer.identity()).count();
-    filled().any(|slot| slot.written && uses(&slot.buffer) > 1)
+    let uses = |buffer: &Buffer| slots.iter().filter(|slot| slot.buffer.overlaps(buffer)).count();
+    slots.iter().any(|slot| slot.written && uses(&slot.buffer) > 1)
 }
 
 impl<'a> Table<'a> {
     /// All launches take their locks in one order, so none waits for another that waits for it.
     pub fn lock(slots: &'a [Slot]) -> Self {
-        let mut distinct = BTreeMap::new();
-        for Slot { buffer, written } in slots {
-            distinct.entry(buffer.identity()).or_insert((buffer, false)).1 |= written;
-        }
-        let identities: Vec<usize> = distinct.keys().copied().collect();
-        let guard_of = |slot: &Slot| identities.partition_point(|&id| id < slot.buffer.identity());
-        let guards = distinct.into_values().map(|(buffer, written)| match written {
+        let mut distinct: BySlot<&Slot> = slots.iter().collect();
+        distinct.sort_unstable_by_key(|slot| (slot.buffer.identity(), !slot.written));
+        distinct.dedup_by_key(|slot| slot.buffer.identity());
+        let guard_of = |slot: &Slot| {
+            distinct.partition_point(|other| other.buffer.identity() < slot.buffer.identity())
+        };
+        let guards = distinct.iter().map(|Slot { buffer, written }| match written {
             true => Guard::Exclusive(buffer.lock()),
             false => Guard::Shared(buffer.share()),
         });
@@ -55,45 +74,44 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Of a slot that the kernel may write.
+    pub fn storage_mut(&mut self, slot: usize) -> &mut Storage {
+        match &mut self.guards[self.slots[slot]] {
+            Guard::Shared(_) => unreachable!("a slot that is written is locked alone"),
+            Guard::Exclusive(storage) => storage,
+        }
+    }
+
     /// By slot.
     #[cfg(any(feature = "cuda", feature = "wgpu"))]
     pub fn storages(&self) -> impl Iterator<Item = &Storage> {
         (0..self.slots.len()).map(|slot| self.storage(slot))
     }
 
-    /// The address and size of each slot's bytes. They hold while the table stays borrowed, and
-    /// may be written through if the slot is one that the kernel may write.
-    pub fn addresses(&mut self) -> Result<Vec<[usize; 2]>, Error> {
-        let place = |guard: &mut Guard| match guard {
-            Guard::Shared(storage) => storage.bytes().map(|it| [it.as_ptr() as usize, it.len()]),
-            Guard::Exclusive(storage) => {
-                storage.bytes_mut().map(|it| [it.as_mut_ptr() as usize, it.len()])
-            }
-        };
-        let places = self.guards.iter_mut().map(place).collect::<Result<Vec<_>, _>>()?;
-        Ok(self.slots.iter().map(|&guard| places[guard]).collect())
+    /// The [`Guard::place`] of each slot.
+    pub fn addresses(&mut self) -> Result<BySlot<[usize; 2]>, Error> {
+        self.slots.iter().map(|&guard| self.guards[guard].place()).collect()
     }
 
-    pub fn written(&mut self) -> impl Iterator<Item = &mut Storage> {
-        self.guards.iter_mut().filter_map(|guard| match guard {
-            Guard::Exclusive(storage) => Some(&mut **storage),
+    /// All that the kernel may write, each with the number of its guard.
+    pub fn written(&mut self) -> impl Iterator<Item = (usize, &mut Storage)> {
+        self.guards.iter_mut().enumerate().filter_map(|(number, guard)| match guard {
+            Guard::Exclusive(storage) => Some((number, &mut **storage)),
             Guard::Shared(_) => None,
         })
     }
 
-    /// A way back to the present contents of all that the kernel may write.
-    pub fn snapshot(&mut self) -> Result<Vec<Origin>, Error> {
-        self.written().map(|storage| storage.snapshot()).collect()
+    /// A way back to the present contents of all that the kernel may write, but for the log.
+    pub fn snapshot_but(&mut self, log_slot: usize) -> Result<Snapshot, Error> {
+        let log = self.slots[log_slot];
+        let others = self.written().filter(|&(number, _)| number != log);
+        others.map(|(number, storage)| Ok((number, storage.snapshot()?))).collect()
     }
 
-    pub fn restore(&mut self, snapshot: &[Origin]) -> Result<(), Error> {
-        self.written().zip(snapshot).try_for_each(|(storage, origin)| storage.restore(origin))
-    }
-
-    /// Replaces the contents of a slot that the kernel may write, with any size.
-    pub fn replace(&mut self, slot: usize, memory: raddle_runtime::Memory) {
-        if let Guard::Exclusive(storage) = &mut self.guards[self.slots[slot]] {
-            storage.replace(memory);
-        }
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        snapshot.iter().try_for_each(|(number, origin)| match &mut self.guards[*number] {
+            Guard::Exclusive(storage) => storage.restore(origin),
+            Guard::Shared(_) => unreachable!("a snapshot is of what is written"),
+        })
     }
 }

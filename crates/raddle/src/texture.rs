@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use raddle_formats::{Encoding, Recode, TexelFormat};
+use raddle_formats::{Dtype, Encoding, Header, Recode, Scalar, TexelFormat};
+use raddle_runtime::Memory;
 
-use crate::{Buffer, Error};
+use crate::arguments::file_format;
+use crate::{Array, Buffer, Error, View};
 
 /// What a texture's third axis is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +47,61 @@ impl Texture {
         texture.levels = 0..levels;
         texture.buffer = Buffer::zeroed(texture.first_texel(levels).max(1) * format.size())?;
         Ok(texture)
+    }
+
+    /// One level, from an array of the shape (height, width), (height, width, channels) or
+    /// (depth, height, width, channels). Without a format, the texels are stored as they are
+    /// given, and integers of one or two bytes stand for fractions.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] for any other shape, for records, and as for [`Texture::zeroed`].
+    pub fn copy_of(view: &View, format: Option<TexelFormat>, depth: Depth) -> Result<Self, Error> {
+        let header = view.header();
+        let (scalar, size, channels) = match (&header.dtype, &header.shape[..]) {
+            (&Dtype::Scalar(scalar), &[y, x]) => (scalar, [x, y, 1], 1),
+            (&Dtype::Scalar(scalar), &[y, x, channels @ 1..=4]) => (scalar, [x, y, 1], channels),
+            (&Dtype::Scalar(scalar), &[z, y, x, channels @ 1..=4]) => (scalar, [x, y, z], channels),
+            _ => {
+                return Err(Error::Input(format!(
+                    "a texture takes numbers of the shape ([depth,] height, width, 1 to 4 channels), not {header}"
+                )));
+            }
+        };
+        let (texel, is_narrow) = (Header::new(scalar, [channels]), scalar.size() < 4);
+        let format = format.unwrap_or_else(|| {
+            let like = TexelFormat::of(if is_narrow { Scalar::F32 } else { scalar }, 1);
+            let channels = if is_narrow && channels == 3 { 4 } else { channels };
+            file_format(&Header::new(scalar, [channels]), like)
+        });
+        let (given, recode) = (Array::copy_of(view)?, file_format(&texel, format).recode(format));
+        Self::over(given.buffer().converted(recode.as_ref())?, format, size, depth)
+    }
+
+    /// A copy of a level, of the shape (depth, height, width, channels). Texels whose channels are
+    /// all one type of number come as they are stored, and packed ones as 32-bit numbers.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if there is no such level, and [`Error::Device`] if a GPU fails.
+    pub fn to_array(&self, level: usize) -> Result<Array, Error> {
+        if level >= self.levels() {
+            let levels = self.levels();
+            return Err(Error::Input(format!(
+                "a texture with {levels} mip levels has no level {level}"
+            )));
+        }
+        let (format, [x, y, z]) = (self.format, self.size_of(level));
+        let texel = |scalar| Header::new(scalar, [format.channels()]);
+        let wide = if format.is_integer() { Scalar::U32 } else { Scalar::F32 };
+        let is_stored = |&scalar: &Scalar| file_format(&texel(scalar), format) == format;
+        let numbers = Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Bool);
+        let scalar = { numbers }.find(is_stored).unwrap_or(wide);
+        let mut texels = Memory::zeroed(self.bytes_of(level).len())?;
+        self.buffer.share().read_part(self.bytes_of(level).start, &mut texels)?;
+        let recode = format.recode(file_format(&texel(scalar), format));
+        let buffer = Buffer::new(texels, None).converted(recode.as_ref())?;
+        Ok(Array::new(Header::new(scalar, [z, y, x, format.channels()]), buffer))
     }
 
     /// One level, whose texels are a buffer's bytes.

@@ -3,5 +3,5 @@
 mod loader;
 mod workers;
 
-pub use loader::{Code, Entry};
+pub use loader::{Code, Entry, LaunchBlock};
 pub use workers::{Launch, Order, Workers};

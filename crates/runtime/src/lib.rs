@@ -3,8 +3,10 @@
 pub mod cpu;
 pub mod gpu;
 mod memory;
+mod process;
 
 pub use memory::Memory;
+pub use process::PerProcess;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

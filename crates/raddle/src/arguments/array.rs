@@ -1,5 +1,7 @@
 //! Matches NumPy arrays with the program's types. An array holds numbers in the order of memory.
 
+use std::sync::Arc;
+
 use raddle_formats::{Dtype, Field, Header, Recode, Scalar};
 use raddle_ir::interface::{DataShape, DataType, MatrixOrder, Number};
 
@@ -21,7 +23,7 @@ pub(super) fn scalar(number: Number) -> Scalar {
 }
 
 /// The array that has the very bytes of one value.
-pub(super) fn stored(ty: &DataType) -> Header {
+pub(crate) fn stored(ty: &DataType) -> Header {
     match &ty.shape {
         &DataShape::Number(number) => Header::new(scalar(number), []),
         &DataShape::Vector { element, count } => Header::new(scalar(element), [count as usize]),
@@ -62,7 +64,7 @@ fn holds_only_bools(ty: &DataType) -> bool {
 }
 
 /// The array that shows some elements, and how their bytes become its own.
-pub(super) fn shown(element: &DataType, shape: &[usize]) -> (Header, Option<Recode>) {
+pub(crate) fn shown(element: &DataType, shape: &[usize]) -> (Header, Option<Recode>) {
     let header = repeated(shape, stored(element));
     match holds_only_bools(element) {
         true => {
@@ -73,16 +75,31 @@ pub(super) fn shown(element: &DataType, shape: &[usize]) -> (Header, Option<Reco
     }
 }
 
+/// How the items of an array become a parameter's elements, and how those become items again.
+/// Where there is no way forth, they are the same bytes.
+#[derive(Default)]
+pub(super) struct Conversion {
+    pub forth: Option<Recode>,
+    pub back: Option<Recode>,
+}
+
 /// The shape, in elements, of what an array holds, and how its bytes become theirs.
-pub(super) fn fit(
-    element: &DataType,
-    array: &Header,
-) -> Result<(Vec<usize>, Option<Recode>), String> {
+pub(super) fn fit(element: &DataType, array: &Header) -> Result<(Vec<usize>, Conversion), String> {
     let wanted = stored(element);
     let runs = wanted.runs();
     let count: usize = runs.iter().map(|run| run.count).sum();
     let (shape, item) = match &array.dtype {
         _ if count == 0 => return Err("it holds no numbers".into()),
+        Dtype::Record { size, fields } if fields.is_empty() => {
+            let whole = wanted.size().checked_rem(*size) == Some(0);
+            let shape = whole.then(|| leading_axes(&array.shape, wanted.size() / size)).flatten();
+            return shape.map(|shape| (shape, Conversion::default())).ok_or_else(|| {
+                format!(
+                    "its elements have {} bytes, but the array's items have {size}",
+                    wanted.size()
+                )
+            });
+        }
         Dtype::Record { .. } => {
             (array.shape.clone(), Header { dtype: array.dtype.clone(), shape: Vec::new() })
         }
@@ -97,9 +114,9 @@ pub(super) fn fit(
         }
     };
     if item.size() == wanted.size() && item.runs() == runs {
-        return Ok((shape, None));
+        return Ok((shape, Conversion::default()));
     }
-    repack(&item, &wanted).map(|recode| (shape, Some(recode))).ok_or_else(|| {
+    repack(&item, &wanted).map(|conversion| (shape, conversion)).ok_or_else(|| {
         let (given, taken) = (&array.dtype, shown(element, &[]).0.dtype);
         match taken {
             Dtype::Scalar(_) => format!("it takes {taken}, but the array is {given}; convert that with `astype(\"{taken}\")`"),
@@ -111,17 +128,36 @@ pub(super) fn fit(
 /// What is left of a shape once its last axes are taken as elements of `count` numbers.
 /// A single axis may also hold elements end to end.
 pub(super) fn leading_axes(shape: &[usize], count: usize) -> Option<Vec<usize>> {
-    let is_element = |&axes: &usize| Header::new(Scalar::U8, &shape[axes..]).count() == count;
-    match ((0..=shape.len()).rfind(is_element), shape) {
+    match (element_axis(shape, count), shape) {
         (Some(axes), _) => Some(shape[..axes].into()),
         (None, &[length]) if length.is_multiple_of(count) => Some(vec![length / count]),
         _ => None,
     }
 }
 
+/// The last axis from which on a shape has `count` numbers.
+#[inline]
+pub(crate) fn element_axis(shape: &[usize], count: usize) -> Option<usize> {
+    let numbers =
+        |axis: usize| shape[axis..].iter().fold(1, |n: usize, &size| n.saturating_mul(size));
+    (0..=shape.len()).rfind(|&axis| numbers(axis) == count)
+}
+
+/// What the address of an element must be a multiple of: the size of its largest number.
+pub(super) fn alignment(ty: &DataType) -> usize {
+    match &ty.shape {
+        &(DataShape::Number(element)
+        | DataShape::Vector { element, .. }
+        | DataShape::Matrix { element, .. }) => scalar(element).size(),
+        DataShape::Array { element, .. } => alignment(element),
+        DataShape::Struct(fields) => fields.iter().map(|it| alignment(&it.ty)).max().unwrap_or(1),
+        DataShape::Pointer(_) | DataShape::Opaque => size_of::<u64>(),
+    }
+}
+
 /// Moves the numbers of an item to their places in an element that has the same ones in order,
 /// but other padding or wider bools.
-fn repack(item: &Header, element: &Header) -> Option<Recode> {
+fn repack(item: &Header, element: &Header) -> Option<Conversion> {
     let numbers = |header: &Header| -> Vec<(Scalar, usize)> {
         let runs = header.runs().into_iter();
         runs.flat_map(|run| run.bytes().step_by(run.scalar.size()).map(move |at| (run.scalar, at)))
@@ -133,12 +169,26 @@ fn repack(item: &Header, element: &Header) -> Option<Recode> {
     let suits = |(from, to): (&(Scalar, _), &(Scalar, _))| {
         from.0 == to.0 || (from.0, to.0) == (Scalar::Bool, Scalar::U32)
     };
-    (from.len() == to.len() && from.iter().zip(&to).all(suits)).then(|| {
-        Recode::new(item.size(), element.size(), move |item, element| {
-            element.fill(0);
-            for (&(scalar, from), &(_, to)) in from.iter().zip(&to) {
-                element[to..to + scalar.size()].copy_from_slice(&item[from..from + scalar.size()]);
+    if from.len() != to.len() || !from.iter().zip(&to).all(suits) {
+        return None;
+    }
+    let moves: Arc<[_]> =
+        from.iter().zip(&to).map(|(&(it, from), &(_, to))| (it, from, to)).collect();
+    let undone = moves.clone();
+    let forth = Recode::new(item.size(), element.size(), move |item, element| {
+        element.fill(0);
+        for &(scalar, from, to) in &*moves {
+            element[to..][..scalar.size()].copy_from_slice(&item[from..][..scalar.size()]);
+        }
+    });
+    // The gaps in an item may hold fields that the array does not show, so they are left alone.
+    let back = Recode::new(element.size(), item.size(), move |element, item| {
+        for &(scalar, from, to) in &*undone {
+            match scalar {
+                Scalar::Bool => item[from] = u8::from(element[to..][..4] != [0; 4]),
+                _ => item[from..][..scalar.size()].copy_from_slice(&element[to..][..scalar.size()]),
             }
-        })
-    })
+        }
+    });
+    Some(Conversion { forth: Some(forth), back: Some(back) })
 }

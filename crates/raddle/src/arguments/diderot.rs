@@ -7,11 +7,13 @@ use std::sync::Arc;
 use raddle_diderot::manifest::{
     DIRECTIONS, ELEMENTS, Input, InputKind, LENGTHS, ORIGIN, STEP_LIMIT,
 };
-use raddle_formats::{Array, Dtype, FileKind, Header, Reader, Scalar, Staged};
+use raddle_formats::{Array, Dtype, FileKind, Header, Reader, Recode, Scalar, Staged};
 use raddle_ir::Diagnostic;
 use raddle_runtime::Memory;
 use serde_json::Value;
 
+use super::array::Conversion;
+use super::arrays::Supply;
 use super::place::Receiver;
 use super::{Arguments, Bound, Shown, array, json};
 use crate::diderot::{Progress, Watcher};
@@ -88,30 +90,17 @@ impl Arguments {
     ) -> Result<(), Error> {
         let refuse =
             |why: String| receiver.refuse(format!("`{}` does not fit: {why}", path.display()));
-        let element = array::stored(receiver.element);
-        let (Dtype::Scalar(scalar), numbers) = (element.dtype.clone(), element.count()) else {
-            unreachable!("Diderot has no structs")
-        };
-        let allocate = |count: usize| match i32::try_from(count) {
-            Ok(_) => Ok(Memory::zeroed(count * scalar.size())?),
-            Err(_) => Err(refuse("its sizes come to more than 2^31 numbers".into())),
+        let (scalar, numbers) = numbers_of(receiver);
+        let allocate = |count: usize| {
+            check_count(count).map_err(refuse)?;
+            Ok::<_, Error>(Memory::zeroed(count * scalar.size())?)
         };
         let (memory, shape) = match *kind {
             InputKind::Image { dimension, components } => {
                 let grid = reader.grid(dimension, components).map_err(refuse)?;
                 let mut memory = allocate(grid.count())?;
                 reader.read_grid(&grid, scalar, &mut memory)?;
-                for (part, numbers) in
-                    [(ORIGIN, grid.origin), (DIRECTIONS, grid.directions.concat())]
-                {
-                    let single = numbers.iter().flat_map(|&number| (number as f32).to_le_bytes());
-                    let bytes = if scalar == Scalar::F32 {
-                        single.collect()
-                    } else {
-                        bytemuck::cast_slice(&numbers).to_vec()
-                    };
-                    self.set_bytes(&format!("{}.{part}", receiver.name), &bytes)?;
-                }
+                self.place_image(receiver, &grid.origin, &grid.directions.concat())?;
                 (memory, grid.sizes.into_iter().rev().collect())
             }
             InputKind::Sequence { .. } => {
@@ -127,6 +116,59 @@ impl Arguments {
             _ => return Err(receiver.refuse("a string is given with `--set`")),
         };
         self.attach(receiver, Bound::new(Buffer::new(memory, None), shape))
+    }
+
+    /// As [`Arguments::load_input`], from memory. An image has its last axis along x, and lies
+    /// at the origin with samples one apart until its origin and directions are given.
+    pub(super) fn bind_input(
+        &mut self,
+        receiver: &Receiver,
+        kind: &InputKind,
+        array: &crate::Array,
+        supply: Supply,
+    ) -> Result<(), Error> {
+        let ((to, numbers), header) = (numbers_of(receiver), array.header());
+        let refuse = |why: String| receiver.refuse(why);
+        let Dtype::Scalar(from) = header.dtype else {
+            return Err(refuse("it takes an array of numbers".into()));
+        };
+        check_count(header.count()).map_err(refuse)?;
+        let shape = match *kind {
+            InputKind::Image { dimension, components } => {
+                let sizes = image_sizes(header, dimension, components).map_err(refuse)?;
+                let entry = |at: usize| f64::from(at.is_multiple_of(dimension + 1));
+                let directions: Vec<_> = (0..dimension * dimension).map(entry).collect();
+                self.place_image(receiver, &vec![0.0; dimension], &directions)?;
+                sizes
+            }
+            InputKind::Sequence { .. } => vec![sequence_length(header, numbers).map_err(refuse)?],
+            _ => return Err(receiver.refuse("it takes a string")),
+        };
+        if from != to && !matches!(to, Scalar::F32 | Scalar::F64) {
+            let storage = array.buffer().share();
+            let mut given = storage.bytes()?.chunks(from.size()).map(|bytes| from.decode(bytes));
+            given.try_for_each(|number| whole(number).map(drop)).map_err(refuse)?;
+        }
+        let convert = move |number: &[u8], bytes: &mut [u8]| to.encode(from.decode(number), bytes);
+        let forth = (from != to).then(|| Recode::new(from.size(), to.size(), convert));
+        self.attach(receiver, Bound::new(supply(Conversion { forth, back: None })?, shape))
+    }
+
+    fn place_image(
+        &mut self,
+        image: &Receiver,
+        origin: &[f64],
+        directions: &[f64],
+    ) -> Result<(), Error> {
+        let (real, _) = numbers_of(image);
+        [(ORIGIN, origin), (DIRECTIONS, directions)].into_iter().try_for_each(|(part, numbers)| {
+            let mut bytes = vec![0; numbers.len() * real.size()];
+            numbers
+                .iter()
+                .zip(bytes.chunks_mut(real.size()))
+                .for_each(|(&it, to)| real.encode(it, to));
+            self.set_bytes(&format!("{}.{part}", image.name), &bytes)
+        })
     }
 
     pub(super) fn is_sequence_output(&self, name: &str) -> bool {
@@ -196,6 +238,32 @@ impl Arguments {
     }
 }
 
+/// The type of number that an input's elements are made of, and how many each has.
+fn numbers_of(input: &Receiver) -> (Scalar, usize) {
+    let element = array::stored(input.element);
+    let Dtype::Scalar(scalar) = element.dtype else { unreachable!("Diderot has no structs") };
+    (scalar, element.count())
+}
+
+fn check_count(numbers: usize) -> Result<(), String> {
+    i32::try_from(numbers).map(drop).map_err(|_| "its sizes come to more than 2^31 numbers".into())
+}
+
+/// The axes in space of an array whose others hold the components of a sample.
+fn image_sizes(header: &Header, dimension: usize, components: usize) -> Result<Vec<usize>, String> {
+    match header.shape.split_at_checked(dimension) {
+        Some((sizes, rest))
+            if header.count() > 0 && rest.iter().product::<usize>() == components =>
+        {
+            Ok(sizes.into())
+        }
+        _ => Err(format!(
+            "it takes samples of {components} number(s) along {dimension} axes, but the array has the shape {}",
+            header.shape_text()
+        )),
+    }
+}
+
 /// How many elements of so many numbers an array holds.
 fn sequence_length(header: &Header, numbers: usize) -> Result<usize, String> {
     let axes = array::leading_axes(&header.shape, numbers.max(1));
@@ -213,12 +281,15 @@ fn sequence_length(header: &Header, numbers: usize) -> Result<usize, String> {
 fn read_ints(reader: Reader, target: &mut [u8]) -> Result<Result<(), String>, Error> {
     let mut numbers = vec![0.0_f64; target.len() / 4];
     reader.read_as(Scalar::F64, bytemuck::cast_slice_mut(&mut numbers))?;
-    Ok(numbers.iter().zip(target.as_chunks_mut().0).try_for_each(|(&number, bytes)| {
-        *bytes = (number as i32).to_le_bytes();
-        if f64::from(number as i32) == number {
-            Ok(())
-        } else {
-            Err(format!("it holds {number}, which is no `int`"))
-        }
-    }))
+    Ok(numbers
+        .iter()
+        .zip(target.as_chunks_mut().0)
+        .try_for_each(|(&number, bytes)| whole(number).map(|int| *bytes = int.to_le_bytes())))
+}
+
+fn whole(number: f64) -> Result<i32, String> {
+    match f64::from(number as i32) == number {
+        true => Ok(number as i32),
+        false => Err(format!("it holds {number}, which is no `int`")),
+    }
 }

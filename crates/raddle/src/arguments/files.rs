@@ -11,7 +11,7 @@ use raddle_ir::interface::{BufferKind, DataType};
 use raddle_runtime::Memory;
 
 use super::place::{Place, Receiver};
-use super::{Arguments, Bound, Shown, array, cannot_bind, format};
+use super::{Arguments, Bound, Shown, array, format};
 use crate::buffer::Origin;
 use crate::{Buffer, Error};
 
@@ -23,38 +23,32 @@ impl Arguments {
     pub fn load(&mut self, name: &str, path: &Path) -> Result<(), Error> {
         let signature = self.signature.clone();
         let (place, reader) = (self.place(&signature, name)?, Reader::open(path)?);
-        match place {
-            Place::Array(receiver @ Receiver { kind: BufferKind::Texture(shape), .. }) => {
-                self.load_texture(&receiver, shape, path, reader)
+        match (place, reader.kind()) {
+            (Place::Value(_), FileKind::Raw) => {
+                read_buffer(path, reader, None)?.read(|bytes| self.set_bytes(name, bytes))
             }
-            Place::Array(receiver)
+            (Place::Array(receiver), file)
                 if let Some(kind) = self.input_kind(name).cloned()
-                    && reader.kind() != FileKind::Raw =>
+                    && file != FileKind::Raw =>
             {
                 self.load_input(&receiver, &kind, path, reader)
             }
-            Place::Array(receiver) => {
+            (place @ Place::Value(_), _)
+            | (place, FileKind::Npy | FileKind::Nrrd | FileKind::Nifti) => {
+                let (header, mut reader) = (reader.header().clone(), Some(reader));
+                self.bind_items(name, place, &header, &mut |conversion| {
+                    read_buffer(path, reader.take().expect("it is read once"), conversion.forth)
+                })
+            }
+            (Place::Array(receiver @ Receiver { kind: BufferKind::Texture(shape), .. }), _) => {
+                self.load_texture(&receiver, shape, path, reader)
+            }
+            (Place::Array(receiver), _) => {
                 let bound = match self.chosen_format(&receiver)? {
                     Some(format) => load_formatted(&receiver, format, path, reader),
                     None => load_elements(&receiver, path, reader),
                 }?;
                 self.attach(&receiver, bound)
-            }
-            Place::Value(_) if reader.kind() == FileKind::Raw => {
-                read_buffer(path, reader, None)?.read(|bytes| self.set_bytes(name, bytes))
-            }
-            Place::Value(spot) => {
-                let refuse = |why| cannot_bind(name, &spot.ty.name, why);
-                let (shape, recode) = array::fit(spot.ty, reader.header()).map_err(refuse)?;
-                if shape.iter().any(|&axis| axis != 1) {
-                    return Err(refuse(format!(
-                        "it is one value, but the array is {}",
-                        reader.header()
-                    )));
-                }
-                read_buffer(path, reader, recode)?
-                    .read(|bytes| self.store(spot.home, spot.offset, bytes));
-                Ok(())
             }
         }
     }
@@ -82,28 +76,20 @@ impl Arguments {
     }
 }
 
+/// Reads a buffer's elements from raw bytes or a picture.
 fn load_elements(receiver: &Receiver, path: &Path, reader: Reader) -> Result<Bound, Error> {
-    let (header, mut texels) = (reader.header().clone(), None);
-    let (shape, recode) = match reader.kind() {
-        FileKind::Raw => (vec![receiver.count(header.size())?], None),
-        _ if receiver.kind == BufferKind::ByteAddress => {
-            (vec![receiver.count(header.size())?], None)
-        }
-        FileKind::Npy | FileKind::Nrrd | FileKind::Nifti => {
-            array::fit(receiver.element, &header).map_err(|why| receiver.refuse(why))?
-        }
-        FileKind::Png | FileKind::Jpeg | FileKind::Exr => {
-            let format = pixel_format(receiver.element, header.shape[2])
-                .map_err(|why| receiver.refuse(why))?;
-            texels = Some(format);
-            (header.shape[..2].into(), file_format(&header, format).recode_image(format))
-        }
-    };
-    let header = (reader.kind() == FileKind::Npy && recode.is_none()).then_some(header);
-    Ok(Bound { header, texels, ..Bound::new(read_buffer(path, reader, recode)?, shape) })
+    let header = reader.header().clone();
+    if reader.kind() == FileKind::Raw || receiver.kind == BufferKind::ByteAddress {
+        let shape = vec![receiver.count(header.size())?];
+        return Ok(Bound::new(read_buffer(path, reader, None)?, shape));
+    }
+    let format =
+        pixel_format(receiver.element, header.shape[2]).map_err(|why| receiver.refuse(why))?;
+    let buffer = read_buffer(path, reader, file_format(&header, format).recode_image(format))?;
+    Ok(Bound { texels: Some(format), ..Bound::new(buffer, header.shape[..2].into()) })
 }
 
-/// Reads a typed buffer's elements by way of its format, which is what raw bytes are in.
+/// As [`load_elements`], by way of a typed buffer's format, which is what raw bytes are in.
 fn load_formatted(
     receiver: &Receiver,
     format: TexelFormat,
@@ -112,16 +98,8 @@ fn load_formatted(
 ) -> Result<Bound, Error> {
     let own = format::natural(receiver.element).map_err(|why| receiver.refuse(why))?;
     let header = reader.header();
-    let (shape, encode) = match (reader.kind(), &header.dtype) {
-        (FileKind::Raw, _) => (array::leading_axes(&header.shape, format.size()), None),
-        (FileKind::Npy, &Dtype::Scalar(scalar)) => {
-            let texel = Header::new(scalar, [own.channels()]);
-            (
-                array::leading_axes(&header.shape, own.channels()),
-                file_format(&texel, format).recode(format),
-            )
-        }
-        (FileKind::Npy, _) => (None, None),
+    let (shape, encode) = match reader.kind() {
+        FileKind::Raw => (array::leading_axes(&header.shape, format.size()), None),
         _ => (Some(header.shape[..2].into()), file_format(header, format).recode_image(format)),
     };
     let shape = shape.ok_or_else(|| {
@@ -164,7 +142,7 @@ fn pixel_format(element: &DataType, image_channels: usize) -> Result<TexelFormat
 }
 
 /// The format of a file's pixels. Its integers run from 0 to 1, unless `other` holds integers too.
-pub(super) fn file_format(header: &Header, other: TexelFormat) -> TexelFormat {
+pub(crate) fn file_format(header: &Header, other: TexelFormat) -> TexelFormat {
     let channels = header.shape.last().copied().unwrap_or(1);
     let scalar = if let Dtype::Scalar(scalar) = header.dtype { scalar } else { Scalar::U8 };
     let format = TexelFormat::of(scalar, channels);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use half::f16;
+use raddle_formats::Scalar;
 use raddle_ir::interface::{DataShape, DataType, MatrixOrder, Number};
 use serde_json::Value;
 
@@ -143,7 +144,41 @@ fn describe(value: &Value) -> String {
 
 pub(super) fn encode(ty: &DataType, value: &Value) -> Result<Vec<u8>, String> {
     let mut bytes = vec![0; ty.size as usize];
-    Part::whole(ty, 0).encode(value, &mut bytes).map(|()| bytes)
+    encode_into(ty, value, &mut bytes).map(|()| bytes)
+}
+
+#[inline]
+pub(crate) fn encode_into(ty: &DataType, value: &Value, bytes: &mut [u8]) -> Result<(), String> {
+    match ty.shape {
+        DataShape::Number(number) => encode_number(number, value, bytes),
+        _ => Part::whole(ty, 0).encode(value, bytes),
+    }
+}
+
+/// A value from all its numbers, in the order of memory.
+pub(super) fn encode_as_stored(ty: &DataType, numbers: &[Value]) -> Result<Vec<u8>, String> {
+    let (mut leaves, mut bytes) = (Part::whole(ty, 0).leaves(), vec![0; ty.size as usize]);
+    leaves.sort_by_key(|&(_, offset)| offset);
+    match leaves.len() == numbers.len() {
+        true => encode_flat(&leaves, numbers, &mut bytes).map(|()| bytes),
+        false => Err("it can be given only as raw bytes".into()),
+    }
+}
+
+/// JSON has no infinity or NaN, so those are words.
+#[inline]
+pub(crate) fn float(number: f64) -> Value {
+    serde_json::Number::from_f64(number).map_or_else(|| number.to_string().into(), Value::Number)
+}
+
+/// One number of an array.
+pub(crate) fn decode(scalar: Scalar, bytes: &[u8]) -> Value {
+    match scalar {
+        Scalar::Bool => (bytes[0] != 0).into(),
+        Scalar::I64 => bytemuck::pod_read_unaligned::<i64>(bytes).into(),
+        Scalar::U64 => bytemuck::pod_read_unaligned::<u64>(bytes).into(),
+        _ => float(scalar.decode(bytes)),
+    }
 }
 
 /// The bytes and the shape of a buffer, from nested lists of elements or one list of numbers.
@@ -204,39 +239,43 @@ fn encode_flat(
     })
 }
 
+#[inline]
 fn encode_number(number: Number, value: &Value, bytes: &mut [u8]) -> Result<(), String> {
-    let text = match value {
-        Value::String(text) => text.clone(),
-        &Value::Bool(truth) if scalar(number) == raddle_formats::Scalar::U32 => {
-            u8::from(truth).to_string()
-        }
-        _ => describe(value),
-    };
-    let float = text.parse::<f64>().ok();
+    let float = || value.as_f64().or_else(|| value.as_str()?.parse().ok());
     // A finite value that a narrower float cannot hold is refused, as an integer out of range is.
-    let fits = |bits: &u64| real((number, *bits)).is_finite() == float.is_some_and(f64::is_finite);
+    let fitting =
+        |float: f64, is_finite: bool, bits: u64| (is_finite == float.is_finite()).then_some(bits);
     let bits = match number {
-        Number::F16 => float.map(|float| f16::from_f64(float).to_bits().into()).filter(fits),
-        Number::F32 => float.map(|float| (float as f32).to_bits().into()).filter(fits),
-        Number::F64 => float.map(f64::to_bits),
-        _ => parse_integer(number, &text),
+        Number::F16 => float().and_then(|it| {
+            fitting(it, f16::from_f64(it).is_finite(), f16::from_f64(it).to_bits().into())
+        }),
+        Number::F32 => float()
+            .and_then(|it| fitting(it, (it as f32).is_finite(), (it as f32).to_bits().into())),
+        Number::F64 => float().map(f64::to_bits),
+        _ => integer_bits(number, value, float),
     };
-    let kind = if number == Number::Bool { "bool".into() } else { scalar(number).to_string() };
-    let bits = bits.ok_or_else(|| format!("{} is not a value of type {kind}", describe(value)))?;
-    bytes[..size(number)].copy_from_slice(&bits.to_le_bytes()[..size(number)]);
+    let bits = bits.ok_or_else(|| {
+        let kind = if number == Number::Bool { "bool".into() } else { scalar(number).to_string() };
+        format!("{} is not a value of type {kind}", describe(value))
+    })?;
+    bytes.iter_mut().zip(bits.to_le_bytes()).take(size(number)).for_each(|(to, byte)| *to = byte);
     Ok(())
 }
 
 /// Hexadecimal gives the bits themselves, whatever the sign.
-fn parse_integer(number: Number, text: &str) -> Option<u64> {
+fn integer_bits(number: Number, value: &Value, float: impl Fn() -> Option<f64>) -> Option<u64> {
     let mask = u64::MAX >> (64 - 8 * size(number));
-    if let Some(digits) = text.strip_prefix("0x") {
-        return u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= mask);
-    }
-    let whole = || {
-        text.parse::<f64>().ok().filter(|float| float.fract() == 0.0 && float.abs() < 2f64.powi(53))
+    let exact = match value {
+        Value::String(text) if let Some(digits) = text.strip_prefix("0x") => {
+            return u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= mask);
+        }
+        Value::String(text) => text.parse().ok(),
+        Value::Number(number) => number.as_i128(),
+        &Value::Bool(truth) => (scalar(number) == Scalar::U32).then_some(truth.into()),
+        _ => None,
     };
-    let value = text.parse::<i128>().ok().or_else(|| whole().map(|float| float as i128))?;
+    let whole = || float().filter(|float| float.fract() == 0.0 && float.abs() < 2f64.powi(53));
+    let value = exact.or_else(|| whole().map(|float| float as i128))?;
     Some(value as u64 & mask).filter(|&bits| integer((number, bits)) == value)
 }
 

@@ -1,10 +1,10 @@
 //! What host code gives back, which is read by name as its arguments are.
 
-use raddle_ir::interface::DataType;
+use raddle_ir::interface::{DataType, Output};
 
-use super::{Arguments, Bound};
+use super::{Arguments, Bound, array};
 use crate::error::list;
-use crate::{Buffer, Error, host};
+use crate::{Array, Buffer, Error, host};
 
 impl Arguments {
     /// The names of what a call gives: `result`, its fields that are arrays, and `out` parameters.
@@ -37,6 +37,15 @@ impl Arguments {
         });
         self.outputs = blanks.collect::<Result<_, Error>>()?;
         Ok(())
+    }
+
+    /// Each output as an array, with no copy unless its bools must be narrowed.
+    pub(crate) fn into_outputs(self) -> Result<Vec<(String, Array)>, Error> {
+        let array = |(output, bound): (&Output, Bound)| {
+            let (header, recode) = array::shown(&output.element, &bound.shape);
+            Ok((output.name.clone(), Array::new(header, bound.buffer.converted(recode.as_ref())?)))
+        };
+        self.signature.interface.outputs.iter().zip(self.outputs).map(array).collect()
     }
 
     pub(crate) fn set_outputs(&mut self, outputs: Vec<host::Output>) {

@@ -4,10 +4,12 @@
 
 use std::path::Path;
 
-use raddle_formats::{Dtype, FileKind, Header, Reader, Recode, TexelFormat};
+use raddle_formats::{Dtype, Header, Reader, Recode, TexelFormat};
 use raddle_ir::interface::{BufferKind, TextureShape};
 use serde_json::Value;
 
+use super::array::{Conversion, stored};
+use super::arrays::Supply;
 use super::files::{file_format, read_buffer};
 use super::place::Receiver;
 use super::{Arguments, Bound, format, sampler};
@@ -65,39 +67,33 @@ fn axes_of(shape: TextureShape, [width, height, depth]: [usize; 3]) -> Vec<usize
     }
 }
 
-/// The axes of the texels in a file, and what each texel is.
-fn split_file(shape: TextureShape, reader: &Reader) -> Result<(Vec<usize>, Header), String> {
-    let (Header { dtype, shape: axes }, rank) = (reader.header(), axis_names(shape).len());
-    let (axes, channels) = match (reader.kind(), shape, &axes[..]) {
-        (FileKind::Raw, ..) => {
-            return Err("raw bytes have no shape; give it that first, as zeros".into());
+/// The axes of the texels in an array, and what each texel is.
+fn split_array(shape: TextureShape, header: &Header) -> Result<(Vec<usize>, Header), String> {
+    let (Header { dtype, shape: axes }, rank) = (header, axis_names(shape).len());
+    let (axes, channels) = match (dtype, &axes[..]) {
+        (Dtype::Record { .. }, _) => {
+            return Err(format!("it takes an array of numbers, not of {dtype}"));
         }
-        (FileKind::Npy | FileKind::Nrrd | FileKind::Nifti, ..) if axes.len() == rank => {
-            (axes.clone(), 1)
-        }
-        (FileKind::Npy | FileKind::Nrrd | FileKind::Nifti, _, [axes @ .., channels @ 1..=4])
-            if axes.len() == rank =>
-        {
-            (axes.into(), *channels)
-        }
-        (FileKind::Npy | FileKind::Nrrd | FileKind::Nifti, ..) => {
-            let (names, given) = (axis_names(shape).join(", "), reader.header().shape_text());
+        _ if axes.len() == rank => (axes.clone(), 1),
+        (_, [axes @ .., channels @ 1..=4]) if axes.len() == rank => (axes.into(), *channels),
+        _ => {
+            let (names, given) = (axis_names(shape).join(", "), header.shape_text());
             return Err(format!(
                 "it takes an array of shape ({names}, 1 to 4 channels), not {given}"
             ));
         }
-        (_, TextureShape::Line, &[1, width, channels]) => (vec![width], channels),
-        // An image holds the faces of cubes one below another.
-        (_, TextureShape::Cube | TextureShape::Cubes, &[height, side, channels])
-            if side > 0 && height % side == 0 =>
-        {
-            (vec![height / side, side, side], channels)
-        }
-        _ => (axes[..2].into(), axes[2]),
     };
-    match dtype {
-        Dtype::Scalar(_) => Ok((axes, Header { dtype: dtype.clone(), shape: vec![channels] })),
-        Dtype::Record { .. } => Err(format!("it takes an array of numbers, not of {dtype}")),
+    Ok((axes, Header { dtype: dtype.clone(), shape: vec![channels] }))
+}
+
+/// The axes of the texels in a picture, which holds the faces of cubes one below another.
+fn picture_axes(shape: TextureShape, height: usize, width: usize) -> Vec<usize> {
+    match shape {
+        TextureShape::Line if height == 1 => vec![width],
+        TextureShape::Cube | TextureShape::Cubes if width > 0 && height.is_multiple_of(width) => {
+            vec![height / width, width, width]
+        }
+        _ => vec![height, width],
     }
 }
 
@@ -177,6 +173,23 @@ impl Arguments {
         self.attach_texels(receiver, shape, axes, format, buffer)
     }
 
+    /// From an array of numbers.
+    pub(super) fn bind_texels(
+        &mut self,
+        receiver: &Receiver,
+        shape: TextureShape,
+        header: &Header,
+        supply: Supply,
+    ) -> Result<(), Error> {
+        let (axes, texel) = split_array(shape, header).map_err(|why| receiver.refuse(why))?;
+        let format = self.format_for(receiver, &texel)?;
+        let given = file_format(&texel, format);
+        let buffer =
+            supply(Conversion { forth: given.recode(format), back: format.recode(given) })?;
+        self.attach_texels(receiver, shape, &axes, format, buffer)
+    }
+
+    /// From a picture, or from raw bytes if it has its shape already.
     pub(super) fn load_texture(
         &mut self,
         receiver: &Receiver,
@@ -184,28 +197,34 @@ impl Arguments {
         path: &Path,
         reader: Reader,
     ) -> Result<(), Error> {
-        if let (FileKind::Raw, Ok(texture)) = (reader.kind(), self.texture(receiver.name)) {
-            let (given, taken) = (reader.header().size(), texture.bytes_of(0).len());
-            if given != taken {
-                return Err(receiver.refuse(format!(
-                    "it takes {taken} bytes of {}, not {given}",
-                    texture.format()
-                )));
+        let header = reader.header();
+        let (axes, format, recode) = match header.shape[..] {
+            [height, width, channels] => {
+                let texel = Header { dtype: header.dtype.clone(), shape: vec![channels] };
+                let format = self.format_for(receiver, &texel)?;
+                let recode = file_format(&texel, format).recode_image(format);
+                (picture_axes(shape, height, width), format, recode)
             }
-            let (axes, buffer) =
-                (axes_of(shape, texture.size_of(0)), read_buffer(path, reader, None)?);
-            return self.attach_texels(receiver, shape, &axes, texture.format(), buffer);
-        }
-        let (axes, texel) = split_file(shape, &reader).map_err(|why| receiver.refuse(why))?;
-        let format =
-            self.fixed_format(receiver)?.map_or_else(|| format::suited_to(receiver, &texel), Ok)?;
-        let recode = match reader.kind() {
-            FileKind::Npy | FileKind::Nrrd | FileKind::Nifti => {
-                file_format(&texel, format).recode(format)
+            _ => {
+                let texture = self.texture(receiver.name).map_err(|_| {
+                    receiver.refuse("raw bytes have no shape; give it that first, as zeros")
+                })?;
+                let (given, taken, format) =
+                    (header.size(), texture.bytes_of(0).len(), texture.format());
+                if given != taken {
+                    return Err(
+                        receiver.refuse(format!("it takes {taken} bytes of {format}, not {given}"))
+                    );
+                }
+                (axes_of(shape, texture.size_of(0)), format, None)
             }
-            _ => file_format(&texel, format).recode_image(format),
         };
         self.attach_texels(receiver, shape, &axes, format, read_buffer(path, reader, recode)?)
+    }
+
+    /// As [`Arguments::fixed_format`], or else the format that suits the texels of an array.
+    fn format_for(&self, receiver: &Receiver, texel: &Header) -> Result<TexelFormat, Error> {
+        self.fixed_format(receiver)?.map_or_else(|| format::suited_to(receiver, texel), Ok)
     }
 
     /// The format that was chosen for a texture, or that one of its levels must have.
@@ -218,8 +237,7 @@ impl Arguments {
 
     /// As [`Arguments::fixed_format`], or else that of the program's own elements.
     fn storage_format(&self, receiver: &Receiver) -> Result<TexelFormat, Error> {
-        let own = super::array::stored(receiver.element);
-        self.fixed_format(receiver)?.map_or_else(|| format::suited_to(receiver, &own), Ok)
+        self.format_for(receiver, &stored(receiver.element))
     }
 
     /// If a mip level is named, the texture that it is to be a part of, and its number.

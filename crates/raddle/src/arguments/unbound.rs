@@ -28,17 +28,15 @@ impl Arguments {
     /// Fails with all that must still be bound before a launch.
     pub fn require_complete(&self) -> Result<(), Error> {
         let mut unbound = Vec::new();
-        for Parameter { name, type_name, binding, .. } in &self.signature.interface.parameters {
+        for parameter in &self.signature.interface.parameters {
+            let Parameter { name, type_name, binding, .. } = parameter;
             match binding {
                 Binding::Uniform { offset, ty, kind, .. } => {
                     let path = if *kind == UniformKind::OpenBlock { "" } else { name };
                     self.find_unbound(path, ty, *offset, &mut unbound);
                 }
-                &Binding::Buffer { slot, kind, writable, .. } => {
-                    let own = slot..=slot + kind.mode_slot(writable).unwrap_or(0);
-                    if self.signature.used.range(own).next().is_some()
-                        && self.slots[slot as usize].is_none()
-                    {
+                &Binding::Buffer { slot, .. } => {
+                    if self.signature.reaches(parameter) && self.slots[slot as usize].is_none() {
                         unbound.push(Unbound {
                             name: name.clone(),
                             type_name: type_name.clone(),
@@ -55,9 +53,9 @@ impl Arguments {
     }
 
     fn find_unbound(&self, path: &str, ty: &DataType, offset: u64, unbound: &mut Vec<Unbound>) {
-        let (end, mut read) = (offset + ty.size, self.signature.read.iter());
+        let end = offset + ty.size;
         let given = &self.given[offset as usize..end as usize];
-        if !given.contains(&false) || !read.any(|read| read.start < end && offset < read.end) {
+        if !given.contains(&false) || !self.signature.reads(offset..end) {
             return;
         }
         match &ty.shape {

@@ -112,18 +112,6 @@ fn holds_pointers(ty: &DataType) -> bool {
     }
 }
 
-pub(super) fn reaches(signature: &Signature, parameter: &Parameter) -> bool {
-    match parameter.binding {
-        Binding::Uniform { offset, ref ty, .. } => {
-            signature.read.iter().any(|read| read.start < offset + ty.size && offset < read.end)
-        }
-        Binding::Buffer { slot, kind, writable, .. } => {
-            let own = slot..=slot + kind.mode_slot(writable).unwrap_or(0);
-            signature.used.range(own).next().is_some()
-        }
-    }
-}
-
 fn kind_of(signature: &Signature, name: &str) -> Option<BufferKind> {
     signature.interface.parameters.iter().find_map(|parameter| match parameter.binding {
         Binding::Buffer { kind, .. } if parameter.name == name => Some(kind),

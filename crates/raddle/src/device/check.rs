@@ -11,8 +11,8 @@ use raddle_llvm::Cpu;
 use raddle_passes::Target;
 
 use super::{Backend, Executable, Launch, Outcome};
-use crate::module::on_large_stack;
 use crate::table::Table;
+use crate::threads::on_large_stack;
 use crate::{Error, Fault};
 
 pub(super) struct Checker {
@@ -76,7 +76,7 @@ impl Executable for Interpreted {
         };
         let findings = on_large_stack(|| {
             let buffers: Vec<_> = addresses.iter().map(cells).collect();
-            let &Launch { groups, uniforms, sources } = launch;
+            let &Launch { groups, uniforms, sources, .. } = launch;
             let launch = raddle_interp::Launch {
                 groups,
                 uniforms,

@@ -4,13 +4,13 @@
 
 use std::num::NonZero;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use raddle_ir::imp::Tiling;
 use raddle_ir::{DeviceKind, Sources};
 use raddle_llvm::{Cpu, Llvm};
 use raddle_passes::Target;
-use raddle_runtime::cpu::{self, Code, Order, Workers};
+use raddle_runtime::cpu::{self, Code, LaunchBlock, Order, Workers};
 use serde::{Deserialize, Serialize};
 
 use super::{Backend, Executable, Launch, Outcome};
@@ -30,7 +30,8 @@ struct Compiled {
     scratch_bytes: usize,
 }
 
-struct Loaded {
+/// A kernel as machine code that is ready to run.
+pub(crate) struct Native {
     compiled: Compiled,
     code: Code,
     workers: Arc<Workers>,
@@ -50,7 +51,7 @@ impl Processor {
 
     fn load(&self, compiled: Compiled) -> Result<Box<dyn Executable>, Error> {
         let code = load_code(&compiled.object, self.cpu)?;
-        Ok(Box::new(Loaded { compiled, code, workers: self.workers.clone() }))
+        Ok(Box::new(Native { compiled, code, workers: self.workers.clone() }))
     }
 }
 
@@ -101,30 +102,46 @@ impl Backend for Processor {
     }
 }
 
-impl Executable for Loaded {
+impl Executable for Native {
     fn save(&self) -> Option<Vec<u8>> {
         postcard::to_allocvec(&self.compiled).ok()
     }
 
+    fn native(&self) -> Option<&Native> {
+        Some(self)
+    }
+
     fn launch(&self, launch: &Launch, table: &mut Table) -> Result<Outcome, Error> {
+        let buffers = table.addresses()?;
+        // SAFETY: the table stays borrowed, and holds alone what the kernel may write.
+        let elapsed = unsafe { self.run(launch, &buffers) }?;
+        Ok(Outcome { elapsed, findings: Vec::new() })
+    }
+}
+
+impl Native {
+    /// # Safety
+    ///
+    /// `launch` must have the kernel's uniform block, and `buffers` the address and size of memory
+    /// for each of its slots, aligned for its numbers and writable if the kernel may write it.
+    pub unsafe fn run(&self, launch: &Launch, buffers: &[[usize; 2]]) -> Result<Duration, Error> {
         let start = Instant::now();
         let Compiled { group_size, tiling, scratch_bytes, .. } = self.compiled;
-        let (buffers, [x, y, z]) = (table.addresses()?, launch.groups);
+        let ([x, y, z], stop) = (launch.groups, &launch.cancel.0);
         let tiles =
             |axis: usize| (launch.groups[axis] * group_size[axis]).div_ceil(tiling.tile[axis]);
         let launch = cpu::Launch {
             entry: self.code.entry(),
             uniforms: launch.uniforms.as_ptr(),
             buffers: buffers.as_ptr(),
-            sizes: [x, y, z, buffers.len() as u32],
+            block: LaunchBlock { sizes: [x, y, z, buffers.len() as u32], stop },
             tiles: [0, 1, 2].map(tiles),
             scratch_bytes,
             tile_cost: tiling.cost,
             order: if tiling.in_order { Order::Increasing } else { Order::Any },
         };
-        // SAFETY: the compiler made this code for the uniform block and the slots that are passed,
-        // and it checks every access against the sizes in the table. The table stays borrowed.
+        // SAFETY: the caller's promise. The code checks every access against the buffers' sizes.
         unsafe { self.workers.run(launch) }?;
-        Ok(Outcome { elapsed: start.elapsed(), findings: Vec::new() })
+        Ok(start.elapsed())
     }
 }

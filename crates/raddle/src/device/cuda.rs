@@ -2,17 +2,19 @@
 
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::sync::Arc;
 
 use raddle_ir::{DeviceKind, Module, Sources};
 use raddle_llvm::{CudaOptions, KERNEL_SYMBOL, Llvm};
 use raddle_passes::Target;
-use raddle_runtime::gpu::cuda::{Cuda, Kernel, Signature};
+use raddle_runtime::gpu::cuda::{self, Cuda, Kernel, Signature};
 use serde::{Deserialize, Serialize};
 
+use super::gpu::OnGpu;
 use super::{Backend, Executable, Launch, Outcome, gpu};
 use crate::table::Table;
-use crate::{Buffer, Error};
+use crate::{Array, Buffer, Error, View};
 
 pub(super) struct Nvidia(Arc<Cuda>);
 
@@ -29,6 +31,26 @@ struct Loaded {
     compiled: Compiled,
     gpu: Arc<Cuda>,
     kernel: Kernel,
+}
+
+/// Memory on the CUDA device, which lives at least as long as this does.
+pub struct CudaMemory(Arc<OnGpu<Cuda>>);
+
+impl CudaMemory {
+    /// Its device pointer, in the first GPU's primary context. No work on it is under way.
+    pub fn address(&self) -> u64 {
+        self.0.buffer.address()
+    }
+}
+
+impl Array {
+    /// Its memory on the CUDA device, if its present contents are there. Nothing is copied.
+    pub fn cuda_memory(&self) -> Option<CudaMemory> {
+        let storage = self.buffer().share();
+        let mirror = storage.mirror();
+        let memory = mirror.memory.clone().filter(|_| mirror.is_current)?;
+        (memory as Arc<dyn Any + Send + Sync>).downcast().ok().map(CudaMemory)
+    }
 }
 
 impl Nvidia {
@@ -86,6 +108,20 @@ impl Backend for Nvidia {
 
     fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
         gpu::temporary(&self.0, bytes)
+    }
+
+    fn adopt(&self, view: &View) -> Result<Buffer, String> {
+        let (address, size) = (view.address(), view.size());
+        if !view.is_dense() || !address.is_multiple_of(cuda::Buffer::ALIGNMENT) {
+            return Err(format!(
+                "an array on the GPU must be contiguous and aligned to {} bytes; pass a copy",
+                cuda::Buffer::ALIGNMENT
+            ));
+        }
+        // SAFETY: the view's maker promised this memory, and the buffer does not outlive the view.
+        let buffer = unsafe { cuda::Buffer::lent(address as u64, size) };
+        Ok(Buffer::on_device(size, Arc::new(OnGpu { gpu: self.0.clone(), buffer }))
+            .lent_at(address))
     }
 
     fn reload(&self, saved: &[u8]) -> Option<Box<dyn Executable>> {

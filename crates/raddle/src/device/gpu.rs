@@ -13,9 +13,9 @@ use crate::table::Table;
 use crate::{Buffer, Error};
 
 /// A buffer on a device, with the device.
-struct OnGpu<G: Gpu> {
-    gpu: Arc<G>,
-    buffer: G::Buffer,
+pub(super) struct OnGpu<G: Gpu> {
+    pub gpu: Arc<G>,
+    pub buffer: G::Buffer,
 }
 
 impl<G: Gpu> DeviceMemory for OnGpu<G> {
@@ -71,7 +71,7 @@ pub(super) fn launch<G: Gpu>(
 ) -> Result<Outcome, Error> {
     let memories = table.storages().map(|storage| bring(gpu, storage));
     let memories = memories.collect::<Result<Vec<_>, _>>()?;
-    table.written().for_each(Storage::leave_to_device);
+    table.written().for_each(|(_, storage)| storage.leave_to_device());
     let buffers: Vec<_> = memories.iter().map(|memory| &memory.buffer).collect();
     let start = Instant::now();
     let &Launch { groups, uniforms, .. } = launch;

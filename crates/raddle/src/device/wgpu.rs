@@ -11,8 +11,8 @@ use raddle_wgsl::{Adapter, Buffers, Packing, Shader};
 use serde::{Deserialize, Serialize};
 
 use super::{Backend, Executable, Launch, Outcome, gpu};
-use crate::module::on_large_stack;
 use crate::table::Table;
+use crate::threads::on_large_stack;
 use crate::{Buffer, Error};
 
 pub(super) struct Portable {

@@ -2,16 +2,16 @@
 
 #![allow(unsafe_code)]
 
-use std::{ptr, slice};
+use std::slice;
 
 use raddle_ir::host::{Runtime, Service, Stop};
 use raddle_ir::{MessageId, Module};
 use raddle_llvm::{Cpu, Llvm};
 use raddle_runtime::Memory;
-use raddle_runtime::cpu::Code;
+use raddle_runtime::cpu::{Code, LaunchBlock};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Cancel, Error};
 
 pub(super) struct Native {
     pub saved: Saved,
@@ -45,7 +45,12 @@ impl Native {
         Ok(Self { code: crate::device::load_code(&saved.object, cpu)?, saved })
     }
 
-    pub fn run(&self, uniforms: &[u8], runtime: &mut dyn Runtime) -> Result<(), Error> {
+    pub fn run(
+        &self,
+        uniforms: &[u8],
+        runtime: &mut dyn Runtime,
+        cancel: &Cancel,
+    ) -> Result<(), Error> {
         let mut scratch = Memory::zeroed(self.saved.scratch_bytes)?;
         let functions: [Function; _] = [
             serve::<0>, serve::<1>, serve::<2>, serve::<3>, serve::<4>, serve::<5>, serve::<6>,
@@ -53,13 +58,13 @@ impl Native {
         ];
         let mut table = Table { stopped: 0, functions, runtime };
         let table = (&raw mut table).cast_const().cast();
-        // SAFETY: the compiler made this code for the uniform block, the table and the scratch
-        // memory that are passed. Host code uses none of a kernel's other parameters.
+        // SAFETY: the compiler made this code for the uniform block, the table, the flag and the
+        // scratch memory that are passed. Host code uses none of a kernel's other parameters.
         unsafe {
             self.code.entry()(
                 uniforms.as_ptr(),
                 table,
-                ptr::null(),
+                &LaunchBlock { sizes: [0; 4], stop: &cancel.0 },
                 scratch.as_mut_ptr(),
                 0,
                 0,

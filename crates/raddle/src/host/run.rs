@@ -10,9 +10,9 @@ use super::memories::Memories;
 use super::{Call, KernelFacts, Output, Program};
 use crate::device::Launch;
 use crate::kernel::WIDE_BYTES;
-use crate::log::{self, Heard};
-use crate::table::{Slot, Table};
-use crate::{Buffer, Error, Fault, Progress};
+use crate::log::{self, Heard, Log};
+use crate::table::{Slot, Slots};
+use crate::{Error, Fault, Progress};
 
 pub(crate) enum Ending {
     Finished {
@@ -36,7 +36,7 @@ pub(super) struct Run<'a, 'c> {
     program: &'a Program,
     call: &'a mut Call<'c>,
     memories: Memories<'c>,
-    log: Option<Buffer>,
+    log: Log<'c>,
     /// The memory and the sizes of each.
     outputs: Vec<(u32, Vec<usize>)>,
     faults: Vec<Diagnostic>,
@@ -62,9 +62,9 @@ impl<'a, 'c> Run<'a, 'c> {
             .collect();
         Ok(Self {
             program,
+            log: Log::new(call.device, log::FIRST_WORDS),
             call,
             memories,
-            log: None,
             outputs,
             faults: Vec::new(),
             halt: None,
@@ -137,51 +137,21 @@ impl<'a, 'c> Run<'a, 'c> {
         if heard.stop.is_some() { self.stop(Halt::Failed) } else { Ok(()) }
     }
 
-    /// Launches, and again from the same inputs for as long as the log is too small for the text.
-    fn launch_logged(
+    fn launch_kernel(
         &mut self,
         kernel: usize,
         launch: &Launch,
         ids: &[u64],
     ) -> Result<Heard, Error> {
-        let (backend, KernelFacts { writes, messages }) =
-            (&self.call.device.backend, &self.program.facts.kernels[kernel]);
+        let KernelFacts { writes, messages } = &self.program.facts.kernels[kernel];
         let slot = |(&id, &written): (&u64, &bool)| Slot {
             buffer: self.memories.get(id as u32).clone(),
             written,
         };
-        let (mut slots, executable) =
-            (ids.iter().zip(writes).map(slot).collect::<Vec<_>>(), &self.program.kernels[kernel]);
-        if messages.is_empty() {
-            let faults = executable.launch(launch, &mut Table::lock(&slots))?.findings;
-            return Ok(Heard { faults, ..Heard::default() });
-        }
-        let prints = messages.iter().any(|message| message.kind == MessageKind::Print);
-        let inputs = prints.then(|| Table::lock(&slots).snapshot()).transpose()?;
-        loop {
-            let log = match &self.log {
-                Some(log) => log,
-                None => self.log.insert(backend.allocate(4 * log::FIRST_WORDS)?),
-            };
-            log.lock().write_part(0, &[0; 4])?;
-            slots.push(Slot { buffer: log.clone(), written: true });
-            let findings = executable.launch(launch, &mut Table::lock(&slots))?.findings;
-            slots.pop();
-            let words = first_words(log, first_words(log, 1)?[0] as usize + 1)?;
-            let (Some(inputs), Some(wanted)) = (&inputs, log::size_wanted(&words)) else {
-                let mut heard = Heard::from_log(&words, messages, &self.call.device.allowed);
-                heard.faults.splice(..0, findings);
-                return Ok(heard);
-            };
-            self.log = Some(backend.allocate(4 * wanted?)?);
-            Table::lock(&slots).restore(inputs)?;
-        }
+        let mut slots: Slots = ids.iter().zip(writes).map(slot).collect();
+        let code = &*self.program.kernels[kernel];
+        Ok(self.log.launch(code, messages, launch, &mut slots, writes.len())?.1)
     }
-}
-
-fn first_words(log: &Buffer, most: usize) -> Result<Vec<u32>, Error> {
-    let mut words = vec![0; most.min(log.size() / 4)];
-    log.share().read_part(0, bytemuck::cast_slice_mut(&mut words)).map(|()| words)
 }
 
 impl Runtime for Run<'_, '_> {
@@ -226,8 +196,9 @@ impl Runtime for Run<'_, '_> {
             return Ok(());
         }
         let uniforms = [bytemuck::cast_slice(scalars), self.call.uniforms].concat();
-        let launch = Launch { groups, uniforms: &uniforms, sources: &self.call.signature.sources };
-        let heard = self.launch_logged(kernel as usize, &launch, ids);
+        let (sources, cancel) = (&*self.call.signature.sources, self.call.cancel);
+        let launch = Launch { groups, uniforms: &uniforms, sources, cancel };
+        let heard = self.launch_kernel(kernel as usize, &launch, ids);
         let heard = self.or_stop(heard)?;
         self.hear(heard)
     }

@@ -4,6 +4,8 @@
 
 #![allow(unsafe_code)]
 
+use std::sync::atomic::AtomicBool;
+
 use memmap2::{Mmap, MmapMut};
 use object::read::elf::ElfFile64;
 use object::{
@@ -13,14 +15,23 @@ use object::{
 
 use crate::Error;
 
+/// What a kernel is told of its launch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct LaunchBlock {
+    /// The number of groups on each axis, then the number of slots.
+    pub sizes: [u32; 4],
+    /// Once this is set, the work that is left may be skipped.
+    pub stop: *const AtomicBool,
+}
+
 /// Runs the tiles `x_begin..x_end` of the row (`y`, `z`).
 ///
-/// `buffers` holds an address and a size in bytes for each slot. `launch` holds the number of
-/// groups on each axis, then the number of slots.
+/// `buffers` holds an address and a size in bytes for each slot.
 pub type Entry = unsafe extern "C" fn(
     uniforms: *const u8,
     buffers: *const [usize; 2],
-    launch: *const [u32; 4],
+    launch: *const LaunchBlock,
     scratch: *mut u8,
     x_begin: u32,
     x_end: u32,

@@ -17,8 +17,8 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::Entry;
-use crate::{Error, Memory};
+use super::{Entry, LaunchBlock};
+use crate::{Error, Memory, PerProcess};
 
 /// The work, in cycles, that repays waking a thread.
 const CYCLES_PER_WORKER: u64 = 100_000;
@@ -43,8 +43,7 @@ pub struct Launch {
     pub entry: Entry,
     pub uniforms: *const u8,
     pub buffers: *const [usize; 2],
-    /// The number of groups on each axis, then the number of buffers.
-    pub sizes: [u32; 4],
+    pub block: LaunchBlock,
     pub tiles: [u32; 3],
     pub scratch_bytes: usize,
     /// A rough count of the cycles that one tile takes.
@@ -55,6 +54,11 @@ pub struct Launch {
 /// A number of threads, of which the caller is one. The rest start when first needed.
 pub struct Workers {
     count: Option<NonZero<usize>>,
+    helpers: PerProcess<Helpers>,
+}
+
+#[derive(Default)]
+struct Helpers {
     pool: OnceLock<Option<ThreadPool>>,
     board: Arc<Board>,
 }
@@ -62,25 +66,25 @@ pub struct Workers {
 impl Workers {
     /// Without a count, there is a worker for each core that the process may use.
     pub fn new(count: Option<NonZero<usize>>) -> Self {
-        Self { count, pool: OnceLock::new(), board: Arc::default() }
+        Self { count, helpers: PerProcess::default() }
     }
 
     pub fn count(&self) -> usize {
         self.count.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
     }
 
-    fn pool(&self) -> Result<Option<&ThreadPool>, Error> {
-        if self.pool.get().is_none() {
+    fn pool<'a>(&self, own: &'a Helpers) -> Result<Option<&'a ThreadPool>, Error> {
+        if own.pool.get().is_none() {
             let helpers = self.count() - 1;
             let builder = ThreadPoolBuilder::new().num_threads(helpers).stack_size(STACK_BYTES);
             let builder = builder.thread_name(|index| format!("raddle-worker-{index}"));
             let pool = (helpers > 0).then(|| builder.build()).transpose()?;
-            self.pool.get_or_init(|| pool);
+            own.pool.get_or_init(|| pool);
         }
-        Ok(self.pool.get().and_then(Option::as_ref))
+        Ok(own.pool.get().and_then(Option::as_ref))
     }
 
-    /// Runs every tile once, and returns when all have finished.
+    /// Runs every tile once, unless the launch is stopped, and returns when all have finished.
     ///
     /// # Safety
     ///
@@ -91,18 +95,23 @@ impl Workers {
         let total =
             u64::try_from(total).ok().filter(|&n| n <= 1 << 62).ok_or(Error::LaunchTooLarge)?;
         let shares = |cycles: u64| (total.saturating_mul(launch.tile_cost) / cycles).min(total);
-        let awake = self.board.awake.load(Ordering::Relaxed);
+        // SAFETY: the caller's promise.
+        let alone = |scratch| unsafe { launch.run_tiles(0..total, scratch) };
+        if shares(CYCLES_PER_CHUNK) <= 1 {
+            return with_scratch(launch.scratch_bytes, alone);
+        }
+        let helpers = self.helpers.get();
+        let awake = helpers.board.awake.load(Ordering::Relaxed);
         let useful = shares(CYCLES_PER_WORKER).max(shares(CYCLES_PER_CHUNK).min(awake + 1));
-        let pool = if useful > 1 { self.pool()? } else { None };
+        let pool = if useful > 1 { self.pool(helpers)? } else { None };
         with_scratch(launch.scratch_bytes, |scratch| match pool {
-            // SAFETY: the caller's promise.
-            None => unsafe { launch.run_tiles(0..total, scratch) },
+            None => alone(scratch),
             Some(pool) => {
                 let workers = useful.min(pool.current_num_threads() as u64 + 1);
                 let job = Arc::new(Job::new(launch, total, workers));
-                self.board.post(&job);
+                helpers.board.post(&job);
                 if let Some(others) = workers.checked_sub(awake + 2) {
-                    let (job, board) = (Arc::clone(&job), Arc::clone(&self.board));
+                    let (job, board) = (Arc::clone(&job), Arc::clone(&helpers.board));
                     pool.spawn(move || board.help(job, others));
                 }
                 job.work(0, scratch);
@@ -115,17 +124,26 @@ impl Workers {
 impl Launch {
     /// # Safety
     ///
+    /// The launch must not have finished.
+    unsafe fn is_stopped(&self) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.block.stop }.load(Ordering::Relaxed)
+    }
+
+    /// # Safety
+    ///
     /// As for [`Workers::run`], of whose tiles these are some, numbered with x fastest.
     unsafe fn run_tiles(&self, mut tiles: Range<u64>, scratch: *mut u8) {
         let [width, height, _] = self.tiles.map(u64::from);
-        while !tiles.is_empty() {
+        // SAFETY: the caller's promise.
+        while !tiles.is_empty() && !unsafe { self.is_stopped() } {
             let (row, begin) = (tiles.start / width, tiles.start % width);
             let end = width.min(begin + (tiles.end - tiles.start));
             tiles.start += end - begin;
             let [begin, end, y, z] = [begin, end, row % height, row / height].map(|n| n as u32);
             // SAFETY: the caller's promise.
             unsafe {
-                (self.entry)(self.uniforms, self.buffers, &self.sizes, scratch, begin, end, y, z)
+                (self.entry)(self.uniforms, self.buffers, &self.block, scratch, begin, end, y, z)
             }
         }
         // A kernel's streaming stores are ordered by nothing weaker.
@@ -247,7 +265,14 @@ impl Job {
             while let Some(tiles) = self.claim(share) {
                 done += tiles.end - tiles.start;
                 // SAFETY: these tiles are claimed and unfinished; see `impl Send for Job`.
-                unsafe { self.launch.run_tiles(tiles, scratch) }
+                let is_stopped = unsafe {
+                    self.launch.run_tiles(tiles, scratch);
+                    self.launch.is_stopped()
+                };
+                if is_stopped {
+                    let next = share.next.fetch_max(share.end, Ordering::Relaxed);
+                    done += share.end.saturating_sub(next);
+                }
             }
         }
         if done > 0 && self.finished.fetch_add(done, Ordering::Release) + done == self.total {
@@ -268,7 +293,7 @@ impl Job {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::AtomicU32;
+    use std::sync::atomic::{AtomicBool, AtomicU32};
 
     use super::*;
 
@@ -282,7 +307,7 @@ mod tests {
     unsafe extern "C" fn visit(
         uniforms: *const u8,
         _: *const [usize; 2],
-        launch: *const [u32; 4],
+        launch: *const LaunchBlock,
         scratch: *mut u8,
         begin: u32,
         end: u32,
@@ -292,7 +317,7 @@ mod tests {
         // SAFETY: `visits` passes these, and asks for 100 bytes of scratch.
         let (visits, [width, height, ..]) = unsafe {
             scratch.write_bytes(1, 100);
-            (&*uniforms.cast::<Visits>(), *launch)
+            (&*uniforms.cast::<Visits>(), (*launch).sizes)
         };
         for tile in (begin..end).map(|x| ((z * height + y) * width + x) as usize) {
             let is_early = || tile > 0 && visits.counts[tile - 1].load(Ordering::Acquire) == 0;
@@ -305,12 +330,12 @@ mod tests {
 
     fn visits(workers: &Workers, tiles: [u32; 3], tile_cost: u64, order: Order) -> Vec<u32> {
         let counts = (0..tiles.iter().product()).map(|_: u32| AtomicU32::new(0)).collect();
-        let visits = Visits { counts, order };
+        let (visits, stop) = (Visits { counts, order }, AtomicBool::new(false));
         let launch = Launch {
             entry: visit,
             uniforms: (&raw const visits).cast(),
             buffers: std::ptr::null(),
-            sizes: [tiles[0], tiles[1], tiles[2], 0],
+            block: LaunchBlock { sizes: [tiles[0], tiles[1], tiles[2], 0], stop: &stop },
             tiles,
             scratch_bytes: 100,
             tile_cost,
@@ -343,6 +368,6 @@ mod tests {
     fn a_small_launch_starts_no_thread() {
         let workers = Workers::new(NonZero::new(4));
         assert_eq!(visits(&workers, [50, 1, 1], 100, Order::Any), [1; 50]);
-        assert!(workers.pool.get().is_none());
+        assert!(workers.helpers.get().pool.get().is_none());
     }
 }

@@ -63,12 +63,30 @@ pub struct Cuda {
 }
 
 pub struct Buffer {
-    context: Arc<Context>,
+    /// Where it is freed. Memory that is only lent is not.
+    owner: Option<Arc<Context>>,
     address: sys::CUdeviceptr,
     bytes: usize,
 }
 
 impl Buffer {
+    /// What kernels take the address of every buffer to be a multiple of.
+    pub const ALIGNMENT: usize = ROW;
+
+    /// Memory that other CUDA code in this process has allocated.
+    ///
+    /// # Safety
+    ///
+    /// It must be on the first GPU, aligned, and valid while the result lives. Any work on it must
+    /// be ordered before what the legacy default stream does next.
+    pub unsafe fn lent(address: u64, bytes: usize) -> Self {
+        Self { owner: None, address, bytes }
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
     fn address_of(&self, offset: usize, bytes: usize) -> sys::CUdeviceptr {
         assert!(offset.saturating_add(bytes) <= self.bytes, "a copy lies within its buffer");
         self.address + offset as u64
@@ -77,8 +95,9 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        let Some(context) = &self.owner else { return };
         // SAFETY: the memory is this buffer's, and no launch outlasts the call that makes it.
-        _ = self.context.enter().and_then(|()| unsafe { driver::free_sync(self.address) });
+        _ = context.enter().and_then(|()| unsafe { driver::free_sync(self.address) });
     }
 }
 
@@ -181,7 +200,7 @@ impl Gpu for Cuda {
         let room = bytes.max(1).checked_next_multiple_of(ROW).ok_or(Error::OutOfMemory)?;
         // SAFETY: allocating has no precondition.
         let address = unsafe { driver::malloc_sync(room) }?;
-        Ok(Buffer { context: self.context.clone(), address, bytes })
+        Ok(Buffer { owner: Some(self.context.clone()), address, bytes })
     }
 
     fn upload(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<(), Error> {

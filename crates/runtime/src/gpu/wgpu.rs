@@ -19,6 +19,8 @@ pub struct Wgpu {
     queue: wgpu::Queue,
     /// Why the device was lost, once it has been.
     lost: Arc<OnceLock<String>>,
+    /// The process that opened it. In a forked child the driver's threads are gone.
+    process: u32,
     pub info: AdapterInfo,
     pub features: Features,
     pub limits: Limits,
@@ -94,7 +96,7 @@ impl Wgpu {
         let lost = Arc::new(OnceLock::new());
         let note = lost.clone();
         device.set_device_lost_callback(move |_, why| _ = note.set(why));
-        Ok(Wgpu { device, queue, lost, info, features, limits })
+        Ok(Wgpu { device, queue, lost, process: std::process::id(), info, features, limits })
     }
 
     /// The most bytes that a buffer, or a pool of buffers, can have. Sizes must fit in a word.
@@ -128,6 +130,9 @@ impl Wgpu {
 
     /// Gives the errors of some calls, on which wgpu would otherwise panic.
     fn checked<T>(&self, calls: impl FnOnce() -> T) -> Result<T, Error> {
+        if self.process != std::process::id() {
+            return Err(Error::Unavailable("a wgpu device cannot be used after `fork`".into()));
+        }
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
         let scopes = filters.map(|filter| self.device.push_error_scope(filter));
         let result = calls();
