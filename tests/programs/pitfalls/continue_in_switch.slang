@@ -1,9 +1,9 @@
 // A `continue` inside a `switch` goes on with the loop around it, and a `break` does not leave that loop.
-// run: --threads 5 --zeros out=5 -D LOADED=0
-// expect out = [3121, 3122, 2111, 3211, 2111]
-// run: --threads 5 --zeros out=5 -D LOADED=1
 // set given = [0, 1, 2, 3, 6]
 // expect out = [3121, 3122, 2111, 3211, 2111]
+// run: -D FROM=CONSTANTS --threads 5 --zeros out=5
+// run: -D FROM=ONE_THREAD --threads 5 --zeros out=5
+// run: -D FROM=LANES --threads 5 --zeros out=5
 #define OPERANDS 0, 1, 2, 3, 6
 #include "operands.slang"
 

@@ -1,11 +1,10 @@
 // A local array is sorted by swaps, in only some lanes.
-// run: --threads 7 --zeros out=35 -D LOADED=0
-// expect out = [1, 3, 4, 4, 7, 2, 2, 9, 9, 10, 3, 0, 3, 1, 5, 0, 0, 2, 4, 8, 6, 6, 7, 9, 1, 1, 7, 7, 8,
-//     8, 9, 1, 0, 6, 8]
-// run: --threads 7 --zeros out=35 -D LOADED=1
 // set given = [1, 2, 3, 4, 6, 7, 9]
 // expect out = [1, 3, 4, 4, 7, 2, 2, 9, 9, 10, 3, 0, 3, 1, 5, 0, 0, 2, 4, 8, 6, 6, 7, 9, 1, 1, 7, 7, 8,
 //     8, 9, 1, 0, 6, 8]
+// run: -D FROM=CONSTANTS --threads 7 --zeros out=35
+// run: -D FROM=ONE_THREAD --threads 7 --zeros out=35
+// run: -D FROM=LANES --threads 7 --zeros out=35
 #define OPERANDS 1, 2, 3, 4, 6, 7, 9
 #include "operands.slang"
 

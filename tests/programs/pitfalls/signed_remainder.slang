@@ -1,11 +1,10 @@
 // A remainder takes the sign of its left side, and a quotient rounds towards zero.
-// run: --threads 7 --zeros out=35 -D LOADED=0
-// expect out = [-3, -1, -1, -1, -2, 3, 1, 1, 1, -2, 0, -2, -2, -2, -2, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0,
-//     -3, -1, -1, -536870911, -100, 1, 1, 1, 3, -9]
-// run: --threads 7 --zeros out=35 -D LOADED=1
 // set given = [-7, 7, -8, -1, 0, -2147483647, 13]
 // expect out = [-3, -1, -1, -1, -2, 3, 1, 1, 1, -2, 0, -2, -2, -2, -2, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0,
 //     -3, -1, -1, -536870911, -100, 1, 1, 1, 3, -9]
+// run: -D FROM=CONSTANTS --threads 7 --zeros out=35
+// run: -D FROM=ONE_THREAD --threads 7 --zeros out=35
+// run: -D FROM=LANES --threads 7 --zeros out=35
 #define OPERANDS -7, 7, -8, -1, 0, -2147483647, 13
 #include "operands.slang"
 

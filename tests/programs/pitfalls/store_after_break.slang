@@ -1,9 +1,9 @@
 // A store runs after a loop that every lane left by `break`.
-// run: --threads 6 --zeros out=6 -D LOADED=0
-// expect out = [100, 103, 100, 121, 101, 110]
-// run: --threads 6 --zeros out=6 -D LOADED=1
 // set given = [0, 3, 1, 7, 2, 5]
 // expect out = [100, 103, 100, 121, 101, 110]
+// run: -D FROM=CONSTANTS --threads 6 --zeros out=6
+// run: -D FROM=ONE_THREAD --threads 6 --zeros out=6
+// run: -D FROM=LANES --threads 6 --zeros out=6
 #define OPERANDS 0, 3, 1, 7, 2, 5
 #include "operands.slang"
 

@@ -1,9 +1,9 @@
 // Each term of a sum comes from a loop whose length depends on the data.
-// run: --threads 5 --zeros out=5 -D LOADED=0
-// expect out = [10, 46, 162, 15, 48]
-// run: --threads 5 --zeros out=5 -D LOADED=1
 // set given = [1, 6, 25, 2, 9]
 // expect out = [10, 46, 162, 15, 48]
+// run: -D FROM=CONSTANTS --threads 5 --zeros out=5
+// run: -D FROM=ONE_THREAD --threads 5 --zeros out=5
+// run: -D FROM=LANES --threads 5 --zeros out=5
 #define OPERANDS 1, 6, 25, 2, 9
 #include "operands.slang"
 

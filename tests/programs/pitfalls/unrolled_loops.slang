@@ -1,9 +1,9 @@
 // An unrolled `<=` loop takes its last turn, and a `break` in mid-body skips the rest.
-// run: --threads 4 --zeros out=12 -D LOADED=0
-// expect out = [10, 0, 1, 18, 18, 23, 30, 45, 56, 46, 81, 66]
-// run: --threads 4 --zeros out=12 -D LOADED=1
 // set given = [0, 2, 5, 9]
 // expect out = [10, 0, 1, 18, 18, 23, 30, 45, 56, 46, 81, 66]
+// run: -D FROM=CONSTANTS --threads 4 --zeros out=12
+// run: -D FROM=ONE_THREAD --threads 4 --zeros out=12
+// run: -D FROM=LANES --threads 4 --zeros out=12
 #define OPERANDS 0, 2, 5, 9
 #include "operands.slang"
 
