@@ -1,5 +1,6 @@
 //! The size of a launch.
 
+use crate::signature::Signature;
 use crate::{Buffer, Error};
 
 /// The size of a launch, on the axes x, y and z.
@@ -9,6 +10,8 @@ pub enum Extent {
     Groups([u64; 3]),
     /// Enough whole groups to cover these threads.
     Threads([u64; 3]),
+    /// As [`Extent::Threads`], but a kernel that uses only the x of its ids gets them all along x.
+    Elements([u64; 3]),
     /// As [`Extent::covering`] the first buffer or texture that the kernel may write, or one
     /// group if there is none.
     Output,
@@ -20,7 +23,7 @@ impl Extent {
     pub fn covering(shape: &[usize]) -> Self {
         let mut axes = shape.iter().rev().map(|&axis| axis as u64);
         let [x, y] = [axes.next(), axes.next()].map(|axis| axis.unwrap_or(1));
-        Self::Threads([x, y, axes.fold(1, u64::saturating_mul)])
+        Self::Elements([x, y, axes.fold(1, u64::saturating_mul)])
     }
 
     /// Indirect dispatch: the groups that three `uint`s in a buffer give, from a byte offset on.
@@ -42,16 +45,23 @@ impl Extent {
     }
 
     /// The groups on each axis, where `output` gives the extent that [`Extent::Output`] stands for.
+    #[inline]
     pub(crate) fn groups(
         self,
-        group_size: [u32; 3],
+        signature: &Signature,
         output: impl FnOnce() -> Self,
     ) -> Result<[u32; 3], Error> {
-        let (mut groups, extent) = ([0; 3], if self == Self::Output { output() } else { self });
-        for (axis, size) in group_size.map(u64::from).into_iter().enumerate() {
+        let extent = match if self == Self::Output { output() } else { self } {
+            Self::Elements([x, y, z]) if signature.is_linear => {
+                Self::Threads([x.saturating_mul(y).saturating_mul(z), 1, 1])
+            }
+            extent => extent,
+        };
+        let mut groups = [0; 3];
+        for (axis, size) in signature.group_size.map(u64::from).into_iter().enumerate() {
             let count = match extent {
                 Self::Groups(groups) => groups[axis],
-                Self::Threads(threads) => threads[axis].div_ceil(size),
+                Self::Threads(threads) | Self::Elements(threads) => threads[axis].div_ceil(size),
                 Self::Output => 1,
             };
             if count.saturating_mul(size) > u32::MAX.into() {

@@ -148,7 +148,7 @@ impl Kernel {
         let signature = self.signature();
         let (uniforms, mut slots) = arguments.for_launch(signature)?;
         let output = || Extent::covering(&arguments.first_written_shape().unwrap_or_default());
-        let groups = extent.groups(self.group_size(), output)?;
+        let groups = extent.groups(signature, output)?;
         let Compiled::Kernel(code, messages) =
             self.variants.get(&self.variant(arguments, &slots))?
         else {

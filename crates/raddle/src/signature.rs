@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use raddle_diderot::manifest::Manifest;
 use raddle_ir::interface::{Binding, Interface, Parameter};
-use raddle_ir::{Diagnostic, Function, Module, Op, Sources, Storage, Type, Uses, Value};
+use raddle_ir::{
+    Builtin, Diagnostic, Function, InstData, Module, Op, Sources, Storage, Type, Uses, Value,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Diagnostics, Error};
@@ -18,6 +20,8 @@ pub(crate) struct Signature {
     /// Set for a Diderot program.
     pub manifest: Option<Manifest>,
     pub group_size: [u32; 3],
+    /// Whether its groups are one row, and it tells its threads apart by x alone.
+    pub is_linear: bool,
     pub is_host_code: bool,
     /// The bytes of the uniform block that the entry point reaches.
     pub read: Vec<Range<u64>>,
@@ -38,6 +42,7 @@ impl Signature {
             interface,
             manifest: None,
             group_size,
+            is_linear: group_size[1..] == [1, 1],
             is_host_code,
             read,
             used,
@@ -56,6 +61,7 @@ impl Signature {
 
     fn add_reached(&mut self, module: &Module, function: &Function) {
         let uses = Uses::of(function);
+        self.is_linear &= !uses_y_or_z(function, &uses);
         for value in function.values().filter(|&value| uses.count(value) > 0) {
             match function.as_global(value).map(|global| &module.globals[global].storage) {
                 Some(&Storage::Buffer { slot, writable }) => {
@@ -125,4 +131,16 @@ impl Signature {
     pub fn reject(&self, error: Diagnostic) -> Error {
         Error::Program(self.locate(vec![error]))
     }
+}
+
+fn uses_y_or_z(function: &Function, uses: &Uses) -> bool {
+    use Builtin::{GlobalY, GlobalZ, GroupCountY, GroupCountZ, GroupY, GroupZ};
+    // An id is put together as a vector, even if only its x is ever taken.
+    let is_idle = |user: &InstData| user.op == Op::Construct && uses.count(user.results[0]) == 0;
+    function.values().any(|value| {
+        matches!(
+            function.expression(value),
+            Some((Op::Thread(GlobalY | GlobalZ | GroupY | GroupZ | GroupCountY | GroupCountZ), _))
+        ) && !uses.users(value).iter().all(|&user| is_idle(&function[user]))
+    })
 }

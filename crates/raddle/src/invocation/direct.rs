@@ -133,7 +133,7 @@ impl Plan {
         draft.uniforms.extend(self.uniforms.iter().copied());
         draft.places.resize(signature.interface.slots as usize + 1, [align_of::<u64>(), 0]);
         self.fill(&mut draft, given)?;
-        let groups = extent.groups(signature.group_size, || draft.output).ok()?;
+        let groups = extent.groups(signature, || draft.output).ok()?;
         let variant =
             Variant { wide_indices: kernel.variants.target.wide_indices, ..Variant::default() };
         let code = match kernel.variants.get(&variant) {

@@ -39,6 +39,19 @@ fn slices_are_read_and_written() {
 }
 
 #[test]
+fn a_kernel_that_uses_only_x_covers_every_axis_of_its_output() {
+    for index in ["id.x", "id.y * 64 + id.x"] {
+        let kernel = on_cpu(&format!(
+            "RWStructuredBuffer<int> y;
+            [numthreads(64, 1, 1)] void count(uint3 id : SV_DispatchThreadID) {{ y[{index}]++; }}"
+        ));
+        let mut y = Array2::<i32>::zeros((3, 64));
+        kernel.invoke().arg("y", y.view_mut()).launch(Extent::Output).unwrap();
+        assert_eq!(y, Array2::<i32>::ones((3, 64)));
+    }
+}
+
+#[test]
 fn strided_arrays_are_taken_in_the_order_of_their_axes() {
     for kernel in kernels(SCALE) {
         let (x, mut y) = (array![[1.0f32, 2.0, 3.0], [4.0, 5.0, 6.0]], Array2::<f32>::ones((3, 4)));
