@@ -119,6 +119,7 @@ impl<'a> Machine<'a> {
                 Exit::Continue(next) => args = next,
                 exit => return Ok(exit),
             }
+            self.runtime.goes_on()?;
         }
     }
 

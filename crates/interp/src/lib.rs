@@ -23,6 +23,7 @@ mod unwritten;
 mod wave;
 
 use std::cell::Cell;
+use std::sync::atomic::AtomicBool;
 
 use raddle_ir::{Diagnostic, Module, Sources};
 
@@ -68,6 +69,8 @@ pub struct Launch<'a> {
     pub buffers: &'a [&'a [Cell<u8>]],
     /// The kinds of fault not to report.
     pub allowed: &'a [Kind],
+    /// Once this is set, the launch ends early, with a fault that says so.
+    pub stop: &'a AtomicBool,
 }
 
 /// Runs a module's kernel, and gives its faults: one for each kind and line, in source order.

@@ -1,5 +1,7 @@
 //! Runs the groups of a launch one after another, and the waves of a group in turn.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use raddle_ir::{Diagnostic, Module};
 use rustc_hash::FxHashSet;
 
@@ -33,6 +35,7 @@ pub struct Machine<'a> {
     pub memory_changed: bool,
     /// Waves that have ended, whose registers the next can use while they are still in the cache.
     spare: Vec<Wave>,
+    stop: &'a AtomicBool,
 }
 
 impl<'a> Machine<'a> {
@@ -54,6 +57,7 @@ impl<'a> Machine<'a> {
             attendance: (0..waves).map(|_| Attendance::default()).collect(),
             memory_changed: false,
             spare: Vec::new(),
+            stop: launch.stop,
             threads,
         }
     }
@@ -101,6 +105,9 @@ impl<'a> Machine<'a> {
         running: &mut Vec<Wave>,
         spinning: &mut Option<(Site, Thread)>,
     ) -> Result<(), Diagnostic> {
+        if self.stop.load(Ordering::Relaxed) {
+            return Err(Diagnostic::error(Default::default(), "the launch was stopped"));
+        }
         if !self.attendance[wave.index].is_waiting() {
             match wave.run(self)? {
                 Pause::End => {

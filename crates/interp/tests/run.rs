@@ -12,7 +12,13 @@ fn launch(text: &str, groups: u32, words: &mut [u32], ranges: &[(usize, usize)])
     assert_eq!(verify(&module), Ok(()));
     let cells: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).map(Cell::new).collect();
     let buffers: Vec<_> = ranges.iter().map(|&(start, end)| &cells[4 * start..4 * end]).collect();
-    let launch = Launch { groups: [groups, 1, 1], uniforms: &[], buffers: &buffers, allowed: &[] };
+    let launch = Launch {
+        groups: [groups, 1, 1],
+        uniforms: &[],
+        buffers: &buffers,
+        allowed: &[],
+        stop: &false.into(),
+    };
     let findings = run(&module, &Sources::default(), &launch);
     for (word, bytes) in words.iter_mut().zip(cells.as_chunks::<4>().0) {
         *word = u32::from_le_bytes(bytes.each_ref().map(Cell::get));

@@ -21,6 +21,10 @@ pub trait Runtime {
     fn launch(&mut self, kernel: u32, operands: &[u64]) -> Result<(), Stop>;
     fn print(&mut self, message: MessageId, arguments: &[u64]) -> Result<(), Stop>;
     fn output(&mut self, number: u32, memory: u32, sizes: &[u64]);
+    /// What an interpreter asks on each trip of a loop.
+    fn goes_on(&mut self) -> Result<(), Stop> {
+        Ok(())
+    }
 }
 
 words! {

@@ -23,6 +23,19 @@ pub enum Argument<'a> {
     Value(Value),
 }
 
+impl Argument<'_> {
+    pub(crate) fn reborrow(&mut self) -> Argument<'_> {
+        match self {
+            Self::View(view) => Argument::View(view.reborrow()),
+            Self::Array(array) => Argument::Array(array),
+            Self::Buffer(buffer) => Argument::Buffer(buffer),
+            Self::Texture(texture) => Argument::Texture(texture),
+            Self::File(path) => Argument::File(path),
+            Self::Value(value) => Argument::Value(value.clone()),
+        }
+    }
+}
+
 /// JSON's `null`, which no parameter takes.
 impl Default for Argument<'_> {
     #[inline]

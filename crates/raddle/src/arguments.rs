@@ -30,7 +30,7 @@ use crate::{Buffer, Error, Texture};
 pub(crate) use array::{element_axis, shown, stored};
 pub(crate) use arrays::{Converted, Need};
 pub(crate) use files::file_format;
-pub(crate) use json::{encode_into, float};
+pub(crate) use json::{encode, encode_elements, encode_into, float};
 use place::{Home, Place, Receiver, Spot};
 
 /// How raw bytes fill a constant buffer.
@@ -115,7 +115,7 @@ impl Checkpoint {
     }
 }
 
-fn cannot_bind(name: &str, type_name: &str, problem: impl std::fmt::Display) -> Error {
+pub(crate) fn cannot_bind(name: &str, type_name: &str, problem: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot bind `{name}`, of type `{type_name}`: {problem}"))
 }
 

@@ -30,6 +30,11 @@ impl Array {
         Self { header, buffer }
     }
 
+    /// The same memory, with as many items along other axes.
+    pub(crate) fn reshaped(&self, shape: Vec<usize>) -> Self {
+        Self::new(Header { dtype: self.header.dtype.clone(), shape }, self.buffer.clone())
+    }
+
     /// An array of zeros.
     ///
     /// # Errors

@@ -130,6 +130,11 @@ impl Buffer {
         }
     }
 
+    /// Replaces the contents with those of another buffer of the same size.
+    pub(crate) fn copy_from(&self, other: &Self) -> Result<(), Error> {
+        other.share().read_part(0, self.lock().overwrite()?)
+    }
+
     /// A copy with each element converted, or with no conversion the same buffer.
     pub(crate) fn converted(&self, recode: Option<&Recode>) -> Result<Self, Error> {
         let Some(recode) = recode else { return Ok(self.clone()) };

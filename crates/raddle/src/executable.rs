@@ -4,25 +4,21 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use raddle_formats::Staged;
 use raddle_ir::{DeviceKind, Isa};
 use raddle_llvm::Cpu;
-use raddle_slang::Files;
 use serde::{Deserialize, Serialize};
 
-use crate::{Device, DeviceOptions, Error, Module, Options};
+use crate::{Device, DeviceOptions, Error, Module};
 
 const MAGIC: &[u8; 8] = b"\0raddle\x01";
 
 #[derive(Serialize, Deserialize)]
 struct Bundle {
-    path: PathBuf,
-    source: Vec<u8>,
-    defines: Vec<(String, String)>,
-    double: bool,
+    module: Vec<u8>,
     /// The name of each CPU, oldest first, and what the cache would hold for it.
     code: Vec<(String, Vec<u8>)>,
 }
@@ -49,16 +45,11 @@ impl Module {
         };
         let cpus = crate::build::own_cpus()?.into_iter().filter(|cpu| cpu.runs_here());
         let code = cpus.map(compile).collect::<Result<_, Error>>()?;
-        let unreadable = |path: &Path| {
-            let path = path.into();
-            |cause| raddle_formats::Error::Read { path, cause }
-        };
-        let source = self.files.read(&self.path).map_err(unreadable(&self.path))?;
-        let Options { defines, double, .. } = Options::clone(&self.options);
-        let bundle = Bundle { path: self.path.to_path_buf(), source, defines, double, code };
+        let unreadable = |cause| raddle_formats::Error::Read { path: launcher.into(), cause };
+        let bundle = Bundle { module: self.to_bytes()?, code };
         let bundle =
             postcard::to_allocvec(&bundle).map_err(|error| Error::Input(error.to_string()))?;
-        let mut bytes = fs::read(launcher).map_err(unreadable(launcher))?;
+        let mut bytes = fs::read(launcher).map_err(unreadable)?;
         bytes.extend([&bundle[..], &(bundle.len() as u64).to_le_bytes(), MAGIC].concat());
         Ok(Staged::bytes(path, &bytes)?.with_permissions_of(launcher)?.commit()?)
     }
@@ -67,10 +58,8 @@ impl Module {
 impl Embedded {
     /// The program that [`Module::build_executable`] has put in a file, if any.
     pub fn find(executable: &Path) -> Option<Embedded> {
-        let Bundle { path, source, defines, double, code } =
-            postcard::from_bytes(&read_bundle(executable).ok()?).ok()?;
-        let mut module = Module::new(&path, Options { defines, double, ..Options::default() });
-        module.files.provide(&path, source);
+        let Bundle { module, code } = postcard::from_bytes(&read_bundle(executable).ok()?).ok()?;
+        let mut module = Module::from_bytes(&module, None).ok()?;
         let named =
             code.into_iter().filter_map(|(name, code)| Some((Cpu::named(&name).ok()?, code)));
         let best = named.rev().find(|(cpu, _)| cpu.runs_here());

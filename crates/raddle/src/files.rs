@@ -18,7 +18,23 @@ pub(crate) struct SourceFiles {
     seen: Mutex<BTreeMap<PathBuf, io::Result<Vec<u8>>>>,
 }
 
+/// Each file that was looked for, with its contents if it could be read.
+pub(crate) type Contents = Vec<(PathBuf, Option<Vec<u8>>)>;
+
 impl SourceFiles {
+    pub fn from_contents(contents: Contents) -> Self {
+        let file =
+            |(path, bytes): (_, Option<_>)| (path, bytes.ok_or(io::ErrorKind::NotFound.into()));
+        Self { seen: Mutex::new(contents.into_iter().map(file).collect()) }
+    }
+
+    pub fn contents(&self) -> Contents {
+        lock(&self.seen)
+            .iter()
+            .map(|(path, it)| (path.clone(), it.as_ref().ok().cloned()))
+            .collect()
+    }
+
     /// Gives a path some contents, whatever the disk holds.
     pub fn provide(&self, path: &Path, contents: Vec<u8>) {
         lock(&self.seen).insert(path.into(), Ok(contents));

@@ -10,13 +10,14 @@ use tinyvec::TinyVec;
 
 use crate::cancel::NEVER;
 use crate::error::suggest;
-use crate::{Argument, Arguments, Array, Cancel, Error, Extent, Kernel, Report};
+use crate::{Argument, Arguments, Array, Cancel, Error, Extent, Kernel, Report, Ufunc};
 pub(crate) use direct::Plan;
 
 /// An argument with the name of its parameter.
 pub(crate) type Named<'a> = (&'a str, Argument<'a>);
 
-/// The arguments of a launch or a call, from [`Kernel::invoke`]. It can be run any number of times.
+/// The arguments of a launch or a call, from [`Kernel::invoke`] or [`Ufunc::invoke`].
+/// It can be run any number of times.
 ///
 /// A name is a parameter, a field of a `cbuffer`, or a path into either, such as `scene.lights[2]`.
 /// Only what the entry point reaches, and has no default, needs an argument.
@@ -24,11 +25,17 @@ pub(crate) type Named<'a> = (&'a str, Argument<'a>);
 /// Arrays may overlap. Where they do and the kernel writes one, it sees its writes through both, or
 /// the launch is refused: that happens only if one of them had to be copied, as [`View`](crate::View) tells.
 pub struct Invocation<'a> {
-    kernel: &'a Kernel,
+    callee: Callee<'a>,
     base: Option<&'a Arguments>,
     cancel: &'a Cancel,
     /// Unlike a `SmallVec` it has no destructor of its own, so temporaries can be arguments.
     given: TinyVec<[Named<'a>; 8]>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Callee<'a> {
+    Kernel(&'a Kernel),
+    Ufunc(&'a Ufunc),
 }
 
 /// What a call gives: `result`, its fields that are arrays, `out` parameters, or Diderot's outputs.
@@ -41,8 +48,8 @@ pub struct Outputs {
 
 impl<'a> Invocation<'a> {
     #[inline]
-    pub(crate) fn new(kernel: &'a Kernel) -> Self {
-        Self { kernel, base: None, cancel: &NEVER, given: TinyVec::new() }
+    pub(crate) fn new(callee: Callee<'a>) -> Self {
+        Self { callee, base: None, cancel: &NEVER, given: TinyVec::new() }
     }
 
     /// Gives a parameter its argument. Whether it suits shows when the invocation is run.
@@ -75,7 +82,9 @@ impl<'a> Invocation<'a> {
     /// - [`Error::File`] if a file cannot be read.
     /// - [`Error::Faulted`] and [`Error::Cancelled`], after which the arrays hold what was written.
     pub fn launch(&mut self, extent: Extent) -> Result<Report, Error> {
-        let Self { kernel, base, cancel, .. } = *self;
+        let Self { callee: Callee::Kernel(kernel), base, cancel, .. } = *self else {
+            return Err(Error::Input("a function is called, not launched".into()));
+        };
         if let (Some(plan), None) = (&kernel.plan, base)
             && let Some(report) = plan.launch(kernel, &self.given, extent, cancel)
         {
@@ -104,7 +113,14 @@ impl<'a> Invocation<'a> {
     ///
     /// As for [`Invocation::call`].
     pub fn call_printing_to(&mut self, out: &mut (dyn io::Write + Send)) -> Result<Outputs, Error> {
-        let Self { kernel, base, cancel, .. } = *self;
+        let Self { callee, base, cancel, .. } = *self;
+        let kernel = match (callee, base) {
+            (Callee::Kernel(kernel), _) => kernel,
+            (Callee::Ufunc(ufunc), None) => return ufunc.call(&mut self.given, out, cancel),
+            (Callee::Ufunc(_), Some(_)) => {
+                return Err(Error::Input("these arguments were made for a kernel".into()));
+            }
+        };
         loans::with_arguments(kernel, base, &mut self.given, |mut arguments| {
             let elapsed = kernel.call_until(&mut arguments, out, cancel)?;
             Ok(Outputs { arrays: arguments.into_outputs()?, elapsed })

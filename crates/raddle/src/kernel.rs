@@ -12,7 +12,7 @@ use raddle_ir::interface::{Binding, Interface, Parameter};
 use crate::cancel::NEVER;
 use crate::device::Launch;
 use crate::host::{Call, Ending};
-use crate::invocation::Plan;
+use crate::invocation::{Callee, Plan};
 use crate::log::{self, Log};
 use crate::signature::Signature;
 use crate::table::{Slot, has_aliases};
@@ -104,7 +104,7 @@ impl Kernel {
     /// Starts a launch or a call, whose arguments may be borrowed.
     #[inline]
     pub fn invoke(&self) -> Invocation<'_> {
-        Invocation::new(self)
+        Invocation::new(Callee::Kernel(self))
     }
 
     /// Arguments that last from launch to launch. Only the parameters with defaults have values.

@@ -47,6 +47,7 @@ mod signature;
 mod table;
 mod texture;
 mod threads;
+mod ufunc;
 mod view;
 
 pub use argument::Argument;
@@ -74,6 +75,7 @@ pub use raddle_ir::interface::MatrixOrder;
 pub use raddle_ir::{DeviceKind, Diagnostic, Severity, Style};
 pub use raddle_llvm::Cpu;
 pub use raddle_runtime::Memory;
-pub use raddle_slang::Conformance;
+pub use raddle_slang::{Conformance, Direction, Function, FunctionKind, FunctionParameter};
 pub use texture::{Depth, Texture};
+pub use ufunc::Ufunc;
 pub use view::{Access, Place, View};

@@ -7,16 +7,20 @@ use std::sync::Arc;
 use raddle_ir::interface::MatrixOrder;
 use raddle_ir::{Diagnostic, Severity, Span};
 use raddle_passes::Target;
-use raddle_slang::{Conformance, Files, Language, Program};
+use raddle_slang::{Conformance, Files, Function, Language, Program};
+use serde::{Deserialize, Serialize};
 
 use crate::error::list;
 use crate::executable::Prebuilt;
 use crate::files::SourceFiles;
 use crate::signature::Signature;
 use crate::threads::on_large_stack;
-use crate::{Cache, Device, Diagnostics, Error, Kernel};
+use crate::{Cache, Device, Diagnostics, Error, Kernel, Ufunc};
 
-#[derive(Clone, Debug, Default)]
+/// What the bytes of a module start with.
+const FORMAT: &str = concat!("Raddle ", env!("CARGO_PKG_VERSION"));
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
     /// Preprocessor definitions, as names and values.
     pub defines: Vec<(String, String)>,
@@ -43,6 +47,7 @@ pub struct Options {
     /// Stores past the cache on `cpu`, as it does for large buffers, however small the buffers are.
     pub streaming: bool,
     /// Where compiled kernels are kept for later processes.
+    #[serde(skip)]
     pub cache: Option<Cache>,
 }
 
@@ -97,6 +102,65 @@ impl Module {
     /// An entry point, which need not be named if there is only one.
     pub fn kernel(&self, entry: Option<&str>, device: &Device) -> Result<Kernel, Error> {
         Kernel::new(self, entry, device)
+    }
+
+    /// A function, to be applied to each element of some arrays.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the module does not compile, and [`Error::Input`] if it has no
+    /// function of that name other than a kernel.
+    pub fn ufunc(&self, name: &str, device: &Device) -> Result<Ufunc, Error> {
+        Ufunc::new(self, name, device)
+    }
+
+    /// Its entry points and its other functions. A Diderot program has none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the module does not compile.
+    pub fn functions(&self) -> Result<Vec<Function>, Error> {
+        on_large_stack(|| {
+            Ok(if self.is_diderot() { Vec::new() } else { self.checked()?.functions() })
+        })
+    }
+
+    /// Its options and the text of every file that it reads, for [`Module::from_bytes`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if a path is not Unicode.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        // Only checking it tells which files those are.
+        _ = self.functions();
+        let whole = (FORMAT, &*self.path, &*self.options, self.files.contents());
+        postcard::to_allocvec(&whole)
+            .map_err(|why| Error::Input(format!("cannot save the module: {why}")))
+    }
+
+    /// The module that gave these bytes, in any process. It needs none of its source files.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if they are not from [`Module::to_bytes`] of this version of Raddle.
+    pub fn from_bytes(bytes: &[u8], cache: Option<Cache>) -> Result<Self, Error> {
+        match postcard::from_bytes::<(&str, PathBuf, Options, _)>(bytes) {
+            Ok((FORMAT, path, options, contents)) => {
+                let files = Arc::new(SourceFiles::from_contents(contents));
+                Ok(Self { files, ..Self::new(&path, Options { cache, ..options }) })
+            }
+            _ => Err(Error::Input(format!("these bytes are not a module of {FORMAT}"))),
+        }
+    }
+
+    /// The same module with other generic arguments, and more text at the end of its file.
+    pub(crate) fn extended(&self, specializations: &[String], text: &str) -> Self {
+        let options =
+            Options { specializations: specializations.into(), ..Options::clone(&self.options) };
+        let files = SourceFiles::from_contents(self.files.contents());
+        let source = self.files.read(&self.path).unwrap_or_default();
+        files.provide(&self.path, [&source, text.as_bytes()].concat());
+        Self { files: Arc::new(files), ..Self::new(&self.path, options) }
     }
 
     /// Type-checks the whole module, and gives its warnings. A named entry point is also lowered.
@@ -192,7 +256,7 @@ impl Module {
 }
 
 /// What the front end has had to say so far, and `more`.
-fn diagnostics(program: &Program, more: Vec<Diagnostic>) -> Diagnostics {
+pub(crate) fn diagnostics(program: &Program, more: Vec<Diagnostic>) -> Diagnostics {
     let known = program.diagnostics().iter().filter(|&known| !more.contains(known));
     let mut list: Vec<_> = known.chain(&more).cloned().collect();
     // Errors come last, where they are seen.

@@ -155,6 +155,10 @@ impl<'a> View<'a> {
         Header { dtype: self.dtype.clone(), shape: self.layout.shape().into() }
     }
 
+    pub(crate) fn reborrow(&mut self) -> View<'_> {
+        View { dtype: self.dtype.clone(), layout: self.layout.clone(), ..*self }
+    }
+
     pub(crate) fn place(&self) -> Place {
         self.place
     }

@@ -6,6 +6,7 @@
 
 mod check;
 mod decls;
+mod functions;
 mod library;
 mod load;
 mod lower;
@@ -20,8 +21,10 @@ use std::path::{Path, PathBuf};
 use raddle_ir::interface::{Interface, MatrixOrder};
 use raddle_ir::{Diagnostic, Module, Severity, Sources, Span};
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use check::Checker;
+pub use functions::{Direction, Function, FunctionKind, FunctionParameter, Overload};
 use load::Modules;
 pub use lower::StandardLibrary;
 pub use syntax::Language;
@@ -41,7 +44,7 @@ impl<F: Fn(&Path) -> io::Result<Vec<u8>>> Files for F {
 }
 
 /// Makes a type available to values of an interface that come from outside the program.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Conformance {
     pub ty: String,
     pub interface: String,

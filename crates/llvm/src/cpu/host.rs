@@ -7,7 +7,8 @@ use raddle_ir::host::Service;
 use raddle_ir::{FuncId, InstData, Op, Space, Type, Value};
 
 use super::CpuMachine;
-use crate::emit::writer::{LIKELY, Ty, Val, Writer};
+use super::stopping::return_unless_zero;
+use crate::emit::writer::{Ty, Val, Writer};
 use crate::emit::{Emitter, Machine};
 
 const WORD: u64 = 8;
@@ -31,9 +32,16 @@ impl Machine for HostMachine<'_> {
         self.0.header(function, result, params)
     }
 
-    fn prologue(&mut self, _: &mut Emitter<'_>) {}
+    fn prologue(&mut self, emitter: &mut Emitter<'_>) {
+        self.0.polls.start_function(emitter);
+    }
 
-    fn after_call(&mut self, emitter: &mut Emitter<'_>) {
+    fn start_block(&mut self, emitter: &mut Emitter<'_>) {
+        self.0.start_block(emitter);
+    }
+
+    fn after_call(&mut self, emitter: &mut Emitter<'_>, callee: FuncId) {
+        self.0.after_call(emitter, callee);
         return_if_stopped(emitter);
     }
 
@@ -105,15 +113,8 @@ fn ask(out: &mut Writer, service: Service, immediate: u32, operands: &[Val]) -> 
 }
 
 fn return_if_stopped(emitter: &mut Emitter<'_>) {
-    let result = emitter.result_type(&emitter.function.results);
-    let out = &mut *emitter.out;
-    let flag = out.load(Ty::I64, &table());
-    let goes_on = out.compare("icmp eq", &flag, &Ty::I64.constant(0));
-    let [on, stop] = [(); 2].map(|()| out.fresh_label());
-    out.line(format_args!("br {goes_on}, label %{on}, label %{stop}{LIKELY}"));
-    out.start_block(&stop);
-    out.line(if result == "void" { "ret void".into() } else { format!("ret {result} poison") });
-    out.start_block(&on);
+    let flag = emitter.out.load(Ty::I64, &table());
+    return_unless_zero(emitter, &flag);
 }
 
 /// A `read` or a `write` of a buffer, through a place on the stack. A false guard copies no bytes.

@@ -1,8 +1,8 @@
 //! The machine for x86-64 and AArch64.
 //!
 //! The kernel is `raddle_kernel(uniforms, buffers, launch, scratch, x_begin, x_end, y, z)`, where
-//! `buffers` holds an address and a size for each slot, and `launch` the group counts and then the
-//! number of slots. Shared and private memory lie in the worker's `scratch`.
+//! `buffers` holds an address and a size for each slot, and `launch` the group counts, the number
+//! of slots, and the address of a byte that is set to stop it. Shared and private memory lie in the worker's `scratch`.
 
 mod access;
 mod gather;
@@ -10,6 +10,7 @@ mod host;
 mod lanes;
 mod memory;
 mod model;
+mod stopping;
 mod x86;
 
 pub use model::Cpu;
@@ -21,6 +22,7 @@ use raddle_ir::{Builtin, FuncId, InstData, Isa, Op};
 use crate::emit::writer::{Ty, Val};
 use crate::emit::{self, Emitter, Machine};
 use memory::Memory;
+use stopping::Polls;
 
 pub const KERNEL_SYMBOL: &str = "raddle_kernel";
 
@@ -50,7 +52,13 @@ pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
     let functions = program.graphs.iter().map(|graph| graph.function);
     let mut rare = EntitySet::new();
     rare.extend(functions.filter(|&id| program.module.is_rare_call(Op::Call(id))));
-    let mut machine = CpuMachine { isa: cpu.isa(), kernel, rare, memory: Memory::lay_out(program) };
+    let mut machine = CpuMachine {
+        isa: cpu.isa(),
+        kernel,
+        rare,
+        memory: Memory::lay_out(program),
+        polls: Polls::default(),
+    };
     let functions = match program.module.host {
         Some(_) => emit::functions(program, &mut host::HostMachine(&mut machine)),
         None => emit::functions(program, &mut machine),
@@ -72,6 +80,7 @@ struct CpuMachine {
     kernel: FuncId,
     rare: EntitySet<FuncId>,
     memory: Memory,
+    polls: Polls,
 }
 
 impl Machine for CpuMachine {
@@ -105,6 +114,15 @@ impl Machine for CpuMachine {
 
     fn prologue(&mut self, emitter: &mut Emitter<'_>) {
         self.memory.find_buffers(emitter);
+        self.polls.start_function(emitter);
+    }
+
+    fn start_block(&mut self, emitter: &mut Emitter<'_>) {
+        self.polls.start_block(emitter);
+    }
+
+    fn after_call(&mut self, emitter: &mut Emitter<'_>, callee: FuncId) {
+        self.polls.after_call(emitter, callee);
     }
 
     fn inst(&mut self, emitter: &mut Emitter<'_>, inst: &InstData) -> Option<Vec<Val>> {

@@ -30,8 +30,11 @@ pub(crate) trait Machine {
     /// Writes what the function's other instructions count on.
     fn prologue(&mut self, emitter: &mut Emitter<'_>);
 
+    /// Writes what a block starts with.
+    fn start_block(&mut self, _: &mut Emitter<'_>) {}
+
     /// Writes what follows every call.
-    fn after_call(&mut self, _: &mut Emitter<'_>) {}
+    fn after_call(&mut self, _: &mut Emitter<'_>, _callee: FuncId) {}
 
     /// Writes an instruction and gives its results, or leaves it to [`arithmetic`].
     fn inst(&mut self, emitter: &mut Emitter<'_>, inst: &InstData) -> Option<Vec<Val>>;
@@ -151,6 +154,7 @@ impl Emitter<'_> {
         let prologue = std::mem::take(&mut self.out.text);
         for (block, data) in &graph.blocks {
             (self.block, self.out.block) = (block, block.to_string());
+            machine.start_block(&mut self);
             data.insts.iter().for_each(|&inst| self.inst(machine, &function[inst]));
             if let Exit::Jump(target, args) = &data.exit {
                 incoming[*target].push((self.out.block.clone(), self.values(args)));
@@ -181,7 +185,7 @@ impl Emitter<'_> {
                 let mut args = machine.hidden_args(self);
                 args.extend(self.values(&inst.args));
                 let results = self.call(callee, &args);
-                machine.after_call(self);
+                machine.after_call(self, callee);
                 results
             }
             Op::MemoryId | Op::Usually => self.values(&inst.args),

@@ -13,7 +13,13 @@ pub fn execute(module: &Module, uniforms: &[u8], buffers: &[Vec<u8>]) -> Vec<Vec
     let mut buffers = buffers.to_vec();
     let cells = buffers.iter_mut().map(|bytes| Cell::from_mut(&mut bytes[..]).as_slice_of_cells());
     let cells: Vec<_> = cells.collect();
-    let launch = Launch { groups: [1; 3], uniforms, buffers: &cells, allowed: Kind::ALL };
+    let launch = Launch {
+        groups: [1; 3],
+        uniforms,
+        buffers: &cells,
+        allowed: Kind::ALL,
+        stop: &false.into(),
+    };
     assert_eq!(raddle_interp::run(&module, &Sources::default(), &launch), []);
     buffers
 }

@@ -41,11 +41,8 @@ pub(crate) struct Converted {
 impl Converted {
     /// Makes the array's own buffer what the copy now holds.
     pub fn undo(&self, own: &Buffer) -> Result<(), Error> {
-        let (copy, mut own) = (self.copy.share(), own.lock());
-        match &self.back {
-            Some(back) => back.apply(copy.bytes()?, own.bytes_mut()?),
-            None => own.bytes_mut()?.copy_from_slice(copy.bytes()?),
-        }
+        let Some(back) = &self.back else { return own.copy_from(&self.copy) };
+        back.apply(self.copy.share().bytes()?, own.lock().bytes_mut()?);
         Ok(())
     }
 }

@@ -142,7 +142,7 @@ fn describe(value: &Value) -> String {
     }
 }
 
-pub(super) fn encode(ty: &DataType, value: &Value) -> Result<Vec<u8>, String> {
+pub(crate) fn encode(ty: &DataType, value: &Value) -> Result<Vec<u8>, String> {
     let mut bytes = vec![0; ty.size as usize];
     encode_into(ty, value, &mut bytes).map(|()| bytes)
 }
@@ -172,7 +172,7 @@ pub(crate) fn float(number: f64) -> Value {
 }
 
 /// One number of an array.
-pub(crate) fn decode(scalar: Scalar, bytes: &[u8]) -> Value {
+pub(super) fn decode(scalar: Scalar, bytes: &[u8]) -> Value {
     match scalar {
         Scalar::Bool => (bytes[0] != 0).into(),
         Scalar::I64 => bytemuck::pod_read_unaligned::<i64>(bytes).into(),
@@ -182,7 +182,7 @@ pub(crate) fn decode(scalar: Scalar, bytes: &[u8]) -> Value {
 }
 
 /// The bytes and the shape of a buffer, from nested lists of elements or one list of numbers.
-pub(super) fn encode_elements(
+pub(crate) fn encode_elements(
     element: &DataType,
     value: &Value,
 ) -> Result<(Vec<u8>, Vec<usize>), String> {

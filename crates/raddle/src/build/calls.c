@@ -29,7 +29,7 @@ static void run_host_code(Run *run, const Call *call) {
     if (run->memories && scratch) {
         for (uint32_t slot = 0; slot < call->count; slot++)
             run->memories[slot + 1].buffer = call->buffers[slot];
-        entry->code(call->uniforms, run, NULL, scratch, 0, 0, 0, 0);
+        entry->code(call->uniforms, run, &(Launch){.stop = ""}, scratch, 0, 0, 0, 0);
         for (uint32_t at = 0; run->status == OK && at < call->output_count; at++)
             hand_over(run, &call->outputs[at]);
         for (uint32_t id = run->first_own; id < run->count; id++)

@@ -213,7 +213,7 @@ static void run_kernel(Run *run, const Kernel *kernel, const uint32_t *groups, c
         buffers[kernel->log_slot] = (Buffer){run->log, 4 * LOG_WORDS};
     }
     Job job = {.code = kernel->code, .uniforms = uniforms, .buffers = buffers,
-               .sizes = {groups[0], groups[1], groups[2], count},
+               .launch = {.sizes = {groups[0], groups[1], groups[2], count}, .stop = ""},
                .width = tiles[0], .height = tiles[1], .tiles = times(times(tiles[0], tiles[1]), tiles[2]),
                .scratch_bytes = kernel->scratch_bytes};
     if (!run_tiles(&job, kernel->tile_cost, kernel->in_order))

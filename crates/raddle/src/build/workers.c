@@ -21,15 +21,21 @@ typedef struct {
     uint64_t bytes;
 } Buffer;
 
-typedef void Code(const void *uniforms, const void *buffers, const uint32_t *sizes, void *scratch,
+typedef struct {
+    /* The groups on each axis, and then the number of buffers. */
+    uint32_t sizes[4];
+    /* Code ends early once this byte is set, which here it never is. */
+    const char *stop;
+} Launch;
+
+typedef void Code(const void *uniforms, const void *buffers, const Launch *launch, void *scratch,
                   uint32_t x_begin, uint32_t x_end, uint32_t y, uint32_t z);
 
 typedef struct {
     Code *code;
     const void *uniforms;
     const Buffer *buffers;
-    /* The groups on each axis, and then the number of buffers. */
-    uint32_t sizes[4];
+    Launch launch;
     uint64_t width, height, tiles, chunk, scratch_bytes;
     _Atomic uint64_t next;
 } Job;
@@ -70,7 +76,7 @@ static int work(Job *job) {
         for (uint64_t end = least(tile + job->chunk, job->tiles); tile < end;) {
             uint64_t row = tile / job->width, x = tile % job->width;
             uint64_t count = least(job->width - x, end - tile);
-            job->code(job->uniforms, job->buffers, job->sizes, scratch, x, x + count, row % job->height, row / job->height);
+            job->code(job->uniforms, job->buffers, &job->launch, scratch, x, x + count, row % job->height, row / job->height);
             tile += count;
         }
     }

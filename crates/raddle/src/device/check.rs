@@ -76,12 +76,13 @@ impl Executable for Interpreted {
         };
         let findings = on_large_stack(|| {
             let buffers: Vec<_> = addresses.iter().map(cells).collect();
-            let &Launch { groups, uniforms, sources, .. } = launch;
+            let &Launch { groups, uniforms, sources, cancel } = launch;
             let launch = raddle_interp::Launch {
                 groups,
                 uniforms,
                 buffers: &buffers,
                 allowed: &self.allowed,
+                stop: &cancel.0,
             };
             Ok(raddle_interp::run(&self.module, sources, &launch))
         })?;

@@ -213,6 +213,10 @@ impl Runtime for Run<'_, '_> {
         self.hear(Heard::from_host(message, arguments, &self.call.device.allowed))
     }
 
+    fn goes_on(&mut self) -> Result<(), Stop> {
+        self.or_stop(self.call.cancel.check())
+    }
+
     fn output(&mut self, number: u32, memory: u32, sizes: &[u64]) {
         self.memories.retain(memory);
         let shape = sizes.iter().map(|&size| size as usize).collect();

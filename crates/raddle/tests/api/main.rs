@@ -2,6 +2,8 @@
 
 mod borrowing;
 mod calls;
+mod threads;
+mod ufuncs;
 
 use std::io::Write;
 

@@ -23,7 +23,7 @@ pub struct Registered {
 
 impl Checker<'_> {
     /// The user's functions that are not members of a type, the main module's first.
-    fn free_functions(&self) -> Vec<DeclId> {
+    pub fn free_functions(&self) -> Vec<DeclId> {
         let is_free = |&id: &DeclId| {
             let decl = &self.decls[id];
             !decl.is_library()
@@ -108,7 +108,7 @@ impl Checker<'_> {
         Ok(DeclRef { decl, args: self.types.list(&[argument]) })
     }
 
-    fn specialised(&mut self, id: DeclId) -> Result<DeclRef, Diagnostic> {
+    pub fn specialised(&mut self, id: DeclId) -> Result<DeclRef, Diagnostic> {
         let modules = self.modules;
         let explicit: Tys = modules
             .specializations

@@ -25,7 +25,7 @@ mod types;
 use std::mem::{replace, take};
 use std::sync::Arc;
 
-use raddle_ir::interface::Interface;
+use raddle_ir::interface::{DataType, Interface};
 use raddle_ir::{
     AnyValues, Builder, Diagnostic, Label, Module, Severity, Span, Stage, Type, Value,
 };
@@ -99,6 +99,19 @@ pub fn interface(checker: &mut Checker, entry: Option<&str>) -> Result<Interface
 pub fn kernel(checker: &mut Checker, entry: &str) -> Result<(Module, Interface), Vec<Diagnostic>> {
     let entry = checker.entry_point(entry).map_err(|error| vec![error])?;
     lower(checker, |lowerer| lowerer.lower_kernel(entry))
+}
+
+/// The layout of a type, unless it holds resources or has none.
+pub fn plain_data(checker: &mut Checker, ty: Ty) -> Option<DataType> {
+    let mut lowerer = Lowerer::new(checker);
+    let is_plain = !parameters::holds_resources(&lowerer.ir_type(ty)) && lowerer.errors.is_empty();
+    is_plain.then(|| lowerer.data_type(ty, &mut Vec::new()))
+}
+
+/// Whether a kernel's parameter is given by the launch, and not by the host.
+pub fn is_system_value(checker: &mut Checker, kernel: DeclRef, index: usize, ty: Ty) -> bool {
+    let mut lowerer = Lowerer::new(checker);
+    lowerer.entry_params(kernel).get(index).is_some_and(|it| lowerer.is_input(&it.modifiers, ty))
 }
 
 /// The size of an interface value is known only when all the code has been seen. So if a size

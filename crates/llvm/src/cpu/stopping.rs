@@ -1,0 +1,106 @@
+//! Lets a launch be stopped from outside: loops look at its flag, and return once that is set.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use raddle_ir::imp::{Block, Exit, Graph};
+use raddle_ir::{FuncId, Function, Op, Value};
+
+use crate::emit::Emitter;
+use crate::emit::writer::{LIKELY, Ty, Val};
+
+/// Where the flag's address is in the launch block.
+const FLAG_OFFSET: u64 = 16;
+/// An innermost loop that counts to no more than this ends soon enough by itself.
+const FEW_TRIPS: u64 = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct Polls {
+    /// The functions that may return early.
+    functions: BTreeSet<FuncId>,
+    /// The blocks of the function being written that start by looking.
+    blocks: BTreeSet<Block>,
+}
+
+impl Polls {
+    pub fn start_function(&mut self, emitter: &mut Emitter<'_>) {
+        let (function, graph) = (emitter.function, emitter.graph);
+        self.blocks = long_loops(function, graph);
+        let may_stop = |op| matches!(op, Op::Call(callee) if self.functions.contains(&callee));
+        if !self.blocks.is_empty() || function.ops().any(may_stop) {
+            self.functions.insert(graph.function);
+            let launch = Val::new(Ty::PTR, "%launch");
+            let field = emitter.out.offset(&launch, Ty::I8, &Ty::I64.constant(FLAG_OFFSET));
+            emitter.out.line(format_args!("%stop = load ptr, {field}, !invariant.load !{{}}"));
+        }
+    }
+
+    pub fn start_block(&self, emitter: &mut Emitter<'_>) {
+        if self.blocks.contains(&emitter.block) {
+            poll(emitter);
+        }
+    }
+
+    pub fn after_call(&self, emitter: &mut Emitter<'_>, callee: FuncId) {
+        if self.functions.contains(&callee) {
+            poll(emitter);
+        }
+    }
+}
+
+fn poll(emitter: &mut Emitter<'_>) {
+    let flag = emitter.out.assign(Ty::I8, "load volatile i8, ptr %stop");
+    return_unless_zero(emitter, &flag);
+}
+
+pub(super) fn return_unless_zero(emitter: &mut Emitter<'_>, flag: &Val) {
+    let result = emitter.result_type(&emitter.function.results);
+    let out = &mut *emitter.out;
+    let goes_on = out.compare("icmp eq", flag, &flag.ty.constant(0));
+    let [on, stop] = [(); 2].map(|()| out.fresh_label());
+    out.line(format_args!("br {goes_on}, label %{on}, label %{stop}{LIKELY}"));
+    out.start_block(&stop);
+    out.line(if result == "void" {
+        "ret void".into()
+    } else {
+        format!("ret {result} zeroinitializer")
+    });
+    out.start_block(&on);
+}
+
+/// The first block of each loop that may run for long.
+fn long_loops(function: &Function, graph: &Graph) -> BTreeSet<Block> {
+    let edges = graph
+        .blocks
+        .iter()
+        .flat_map(|(from, data)| data.exit.successors().into_iter().map(move |to| (to, from)));
+    let loops: BTreeMap<Block, Block> = edges.filter(|(to, from)| to <= from).collect();
+    let is_short = |first: Block, last: Block| {
+        let mut blocks = (first.as_u32()..=last.as_u32()).map(Block::from_u32);
+        let is_test = |block: Block| match graph.blocks[block].exit {
+            Exit::Branch { condition, then, otherwise } if then.max(otherwise) > last => {
+                counts_to_few(function, condition, &graph.blocks[first].params)
+            }
+            _ => false,
+        };
+        loops.range(first..=last).count() == 1 && blocks.any(is_test)
+    };
+    loops
+        .iter()
+        .filter(|&(&first, &last)| !is_short(first, last))
+        .map(|(&first, _)| first)
+        .collect()
+}
+
+/// Whether a condition compares one of a loop's carried values, or its successor, with a small number.
+fn counts_to_few(function: &Function, condition: Value, carried: &[Value]) -> bool {
+    let is_counter = |value: Value| match function.expression(value) {
+        Some((Op::Add, &[counter, _])) => carried.contains(&counter),
+        _ => carried.contains(&value),
+    };
+    match function.expression(condition) {
+        Some((Op::SLt | Op::ULt, &[counter, bound])) => {
+            is_counter(counter) && function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS)
+        }
+        _ => false,
+    }
+}

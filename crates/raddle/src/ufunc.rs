@@ -1,0 +1,250 @@
+//! Applies a plain function to each element of some arrays, by way of an array program.
+
+mod broadcast;
+mod operand;
+mod program;
+
+use std::io;
+
+use raddle_slang::{Direction, Function, FunctionKind, FunctionParameter, Overload};
+
+use crate::error::suggest;
+use crate::invocation::{Callee, Named};
+use crate::module::diagnostics;
+use crate::threads::on_large_stack;
+use crate::{
+    Access, Argument, Array, Cancel, Device, Diagnostics, Error, Invocation, Kernel, Module,
+    Outputs, Place, Unbound,
+};
+use broadcast::Broadcast;
+use operand::Operand;
+
+/// A function that takes arrays in place of its values, as a NumPy ufunc does.
+///
+/// - Arrays broadcast. The last axes of one hold a vector's or a matrix's numbers.
+/// - A parameter goes by its name, or by its position as `"0"`. Other names are global parameters.
+/// - Integers convert to floats, and numbers to wider or narrower ones of their kind. An integer
+///   that does not fit is an error.
+/// - The overload that needs the least converting is taken. A generic function takes
+///   [`Options::specializations`](crate::Options::specializations), or else its first array's numbers.
+/// - The outputs are `result` and the `out` and `inout` parameters. A writable array that is given
+///   under the name `result`, or for an `out` parameter, receives that output as well.
+///
+/// ```
+/// let source = "float mix(float a, float b, float t) { return a + (b - a) * t; }";
+/// let module = raddle::Module::from_source("mix.slang", source, Default::default());
+/// let mix = module.ufunc("mix", &raddle::Device::cpu()?)?;
+/// let outputs = mix.invoke().arg("a", &[0.0, 10.0]).arg("b", 20).arg("t", 0.5).call()?;
+/// assert_eq!(outputs.get("result")?.to_vec::<f32>()?, [10.0, 15.0]);
+/// # Ok::<(), raddle::Error>(())
+/// ```
+pub struct Ufunc {
+    module: Module,
+    device: Device,
+    name: String,
+    /// For each list of generic arguments that has been tried.
+    overloads: boxcar::Vec<(Vec<String>, Overloads)>,
+    /// For the text of each program that has been needed.
+    kernels: boxcar::Vec<(String, Kernel)>,
+}
+
+type Overloads = Vec<Result<Overload, Diagnostics>>;
+
+/// What an invocation's arguments are to one overload.
+struct Match<'a> {
+    overload: &'a Overload,
+    roles: Vec<Role<'a>>,
+}
+
+enum Role<'a> {
+    Input(Operand<'a>),
+    /// It is to hold the output of this name.
+    Receiver(&'a str),
+    Global,
+}
+
+impl<'a> Role<'a> {
+    fn operand(&self) -> Option<&Operand<'a>> {
+        if let Self::Input(operand) = self { Some(operand) } else { None }
+    }
+}
+
+/// The value of a key in a list that only grows. It is made if it is not there.
+fn find_or_add<'a, K: PartialEq, V>(
+    list: &'a boxcar::Vec<(K, V)>,
+    key: K,
+    make: impl FnOnce(&K) -> Result<V, Error>,
+) -> Result<&'a V, Error> {
+    if let Some((_, (_, value))) = list.iter().find(|(_, (known, _))| *known == key) {
+        return Ok(value);
+    }
+    let value = make(&key)?;
+    Ok(&list[list.push((key, value))].1)
+}
+
+impl Ufunc {
+    pub(crate) fn new(module: &Module, name: &str, device: &Device) -> Result<Self, Error> {
+        let mut functions = module.functions()?;
+        functions.retain(|it| matches!(it.kind, FunctionKind::Plain | FunctionKind::Exported));
+        if functions.iter().all(|function| function.name != name) {
+            let known = suggest(name, functions.iter().map(|function| function.name.as_str()));
+            return Err(Error::Input(format!("no plain function is named `{name}`; {known}")));
+        }
+        let (overloads, kernels) = Default::default();
+        Ok(Self {
+            module: module.clone(),
+            device: device.clone(),
+            name: name.into(),
+            overloads,
+            kernels,
+        })
+    }
+
+    /// Starts a call.
+    pub fn invoke(&self) -> Invocation<'_> {
+        Invocation::new(Callee::Ufunc(self))
+    }
+
+    pub(crate) fn call(
+        &self,
+        given: &mut [Named],
+        out: &mut (dyn io::Write + Send),
+        cancel: &Cancel,
+    ) -> Result<Outputs, Error> {
+        let Match { overload, roles } = self.choose(given)?;
+        let operands: Vec<&Operand> = roles.iter().filter_map(Role::operand).collect();
+        let broadcast = Broadcast::of(&operands)?;
+        let kernel =
+            find_or_add(&self.kernels, program::write(overload, &operands, &broadcast), |text| {
+                self.module.extended(&[], text).kernel(Some(program::ENTRY), &self.device)
+            })?;
+
+        let hold = |((_, argument), role): (&Named, &Role)| match role {
+            Role::Input(operand) => operand.hold(argument, &broadcast),
+            _ => Ok(None),
+        };
+        let held = given.iter().zip(&roles).map(hold).collect::<Result<Vec<_>, _>>()?;
+        let mut call = kernel.invoke();
+        for (((name, argument), role), held) in given.iter_mut().zip(&roles).zip(&held) {
+            match (role, held) {
+                (Role::Input(operand), Some(array)) => call.arg(operand.name, array),
+                (Role::Input(operand), None) => {
+                    call.arg(operand.name, operand.lend(argument, &broadcast)?)
+                }
+                (Role::Global, _) => call.arg(name, argument.reborrow()),
+                (Role::Receiver(_), _) => continue,
+            };
+        }
+        let Outputs { arrays, elapsed } = call.cancelled_by(cancel).call_printing_to(out)?;
+        let named = program::outputs(&overload.function).zip(arrays);
+        let arrays = named.map(|((name, _), (_, array))| (name.into(), broadcast.restore(&array)));
+        let outputs = Outputs { arrays: arrays.collect(), elapsed };
+        for ((_, argument), role) in given.iter_mut().zip(&roles) {
+            if let Role::Receiver(name) = role {
+                deliver(outputs.get(name)?, argument).map_err(|why| {
+                    Error::Input(format!(
+                        "cannot put `{name}` in the array that is given for it: {why}"
+                    ))
+                })?;
+            }
+        }
+        Ok(outputs)
+    }
+
+    /// The overload that suits the arguments best, or else the first one's complaint.
+    fn choose(&self, given: &[Named]) -> Result<Match<'_>, Error> {
+        let mut overloads = self.overloads_with(self.module.options.specializations.clone())?;
+        if overloads.iter().any(Result::is_err) && self.module.options.specializations.is_empty() {
+            overloads = self.overloads_with(operand::likely_type(given).into_iter().collect())?;
+        }
+        let matches = overloads.iter().map(|overload| {
+            Match::of(overload.as_ref().map_err(|why| Error::Program(why.clone()))?, given)
+        });
+        let best = matches.min_by_key(|found| found.as_ref().map_or(u32::MAX, Match::cost));
+        best.expect("a function has an overload")
+    }
+
+    fn overloads_with(&self, arguments: Vec<String>) -> Result<&Overloads, Error> {
+        find_or_add(&self.overloads, arguments, |arguments| {
+            on_large_stack(|| {
+                let mut program = self.module.extended(arguments, "").checked()?;
+                let overloads = program.overloads(&self.name).into_iter();
+                Ok(overloads.map(|it| it.map_err(|why| diagnostics(&program, vec![why]))).collect())
+            })
+        })
+    }
+}
+
+impl<'a> Match<'a> {
+    fn of(overload: &'a Overload, given: &[Named]) -> Result<Self, Error> {
+        let Function { name: function, parameters, .. } = &overload.function;
+        let role = |(name, argument): &Named| {
+            let named = parameters.iter().position(|parameter| parameter.name == *name);
+            match named.or(name.parse().ok()) {
+                None if *name == program::RESULT => Ok(Role::Receiver(program::RESULT)),
+                None => Ok(Role::Global),
+                Some(index) => match parameters.get(index) {
+                    Some(it) if it.direction == Direction::Out => Ok(Role::Receiver(&it.name)),
+                    Some(_) => Operand::new(overload, index, argument).map(Role::Input),
+                    None => Err(Error::Input(format!(
+                        "`{function}` takes {} arguments",
+                        parameters.len()
+                    ))),
+                },
+            }
+        };
+        let roles = given.iter().map(role).collect::<Result<Vec<_>, _>>()?;
+        let read = || roles.iter().filter_map(Role::operand).map(|operand| operand.index);
+        let is_needed = |index: usize| {
+            let is_last = |it: &FunctionParameter| it.has_default && it.direction == Direction::In;
+            read().any(|other| other > index) || !parameters[index..].iter().all(is_last)
+        };
+        let missing = parameters.iter().enumerate().filter(|&(index, parameter)| {
+            parameter.direction != Direction::Out
+                && is_needed(index)
+                && !read().any(|it| it == index)
+        });
+        let unbound = |(_, it): (_, &FunctionParameter)| Unbound {
+            name: it.name.clone(),
+            type_name: it.type_name.clone(),
+            takes_array: true,
+        };
+        match Vec::from_iter(missing.map(unbound)) {
+            missing if missing.is_empty() => Ok(Self { overload, roles }),
+            missing => Err(Error::Unbound(missing)),
+        }
+    }
+
+    /// A name that is no parameter's counts for more than any conversion.
+    fn cost(&self) -> u32 {
+        let cost = |role: &Role| match role {
+            Role::Input(operand) => operand.cost,
+            Role::Receiver(_) => 0,
+            Role::Global => 2 * operand::UNSUITED,
+        };
+        self.roles.iter().map(cost).sum()
+    }
+}
+
+fn deliver(output: &Array, receiver: &mut Argument) -> Result<(), String> {
+    let header = match receiver {
+        Argument::View(view) if view.access() == Access::Read => {
+            return Err("it is read-only".into());
+        }
+        Argument::View(view) if view.layout().may_overlap_itself() => {
+            return Err("its items overlap".into());
+        }
+        Argument::View(view) if matches!(view.place(), Place::Host(_)) => view.header(),
+        Argument::Array(array) => array.header().clone(),
+        _ => return Err("that is not an array on the host".into()),
+    };
+    match receiver {
+        _ if header != *output.header() => {
+            return Err(format!("that is {header}, and it is {}", output.header()));
+        }
+        Argument::Array(array) => array.buffer().copy_from(output.buffer()),
+        Argument::View(view) => view.update_from(output.buffer()),
+        _ => Ok(()),
+    }
+    .map_err(|why| why.to_string())
+}
