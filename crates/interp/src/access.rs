@@ -1,6 +1,7 @@
 //! A wave's reads, writes and atomic updates of memory.
-
-use std::ops::Range;
+//!
+//! Each is done for a run of lanes that name one memory, in two steps: moving the values, and then
+//! looking for races.
 
 use raddle_ir::{Access, AtomicOp, Diagnostic, eval};
 
@@ -9,174 +10,227 @@ use crate::code::{Place, Reg, Site};
 use crate::findings::Fault;
 use crate::machine::Machine;
 use crate::mask::{self, Mask};
-use crate::memory::Bytes;
+use crate::memory::{Bytes, Opened};
 use crate::races::{Party, Touch};
 use crate::unwritten::Taint;
 use crate::wave::Wave;
 
-/// The bytes that one lane reaches.
-struct Reach {
-    lane: usize,
+/// What an instruction does at its place.
+#[derive(Clone, Copy)]
+pub enum Deed<'a> {
+    Read(&'a [Reg]),
+    Write(&'a [Reg]),
+    Update { op: AtomicOp, operands: [Reg; 2], result: Reg },
+}
+
+/// Some lanes' accesses to one memory, whose scalars have `SIZE` bytes.
+#[derive(Clone, Copy)]
+struct Run<const SIZE: usize> {
     handle: u64,
-    bytes: Range<usize>,
+    lanes: Mask,
+    index: Reg,
+    site: Site,
+}
+
+/// An access lay outside its memory, though its guard was true.
+struct Unguarded;
+
+/// The scalar that lies `nth` after an index.
+#[inline(always)]
+fn scalar<const SIZE: usize>(
+    memory: Opened<'_>,
+    lane: usize,
+    index: u64,
+    nth: usize,
+) -> Result<Bytes<'_>, Unguarded> {
+    let start = (index as usize).saturating_add(nth).saturating_mul(SIZE);
+    memory.part(lane, start, SIZE).ok_or(Unguarded)
 }
 
 impl Machine<'_> {
-    #[inline]
-    fn touch(&mut self, reach: &Reach, party: Party) {
-        if let Some(rival) =
-            self.races.touch(&mut self.order, reach.handle, reach.bytes.clone(), party)
-        {
-            self.report_race(reach, [party, rival]);
-        }
-    }
-
-    /// Comes after the touch: what an access learns by luck does not put that access in order.
-    fn acquire(&mut self, reach: &Reach, party: Party) {
-        self.races.acquire(&mut self.order, reach.handle, reach.bytes.clone(), party.thread.index);
-    }
-
     /// Either access may be the second to run, so the report goes to the second in the source.
-    #[cold]
-    fn report_race(&mut self, reach: &Reach, mut parties: [Party; 2]) {
+    fn report_race(&mut self, handle: u64, offset: usize, mut parties: [Party; 2]) {
         parties.sort_by_key(|party| std::cmp::Reverse(self.code.spans[party.site]));
-        self.findings.add(Kind::Race, parties.map(|party| party.site), 1, || {
-            let memory = self.memories.get(reach.handle).describe();
-            Fault::Race { memory, offset: reach.bytes.start, parties }
+        self.findings.add(Kind::Race, parties.map(|party| party.site), 1, || Fault::Race {
+            memory: self.memories.get(handle).describe(),
+            offset,
+            parties,
         });
     }
 }
 
 impl Wave {
-    /// The lanes whose guard is true.
-    fn guarded(&self, place: &Place, site: Site, machine: &mut Machine<'_>) -> Mask {
-        let lanes = mask::of(self.registers.lanes(place.guard), |ok| ok != 0) & self.active;
-        self.depend_on(&[place.memory, place.index, place.guard], lanes, site, machine);
-        self.depend_on(&[place.guard], self.active & !lanes, site, machine);
-        lanes
-    }
-
-    /// The scalar that lies `nth` after a place.
-    #[inline]
-    fn reach(&self, place: &Place, nth: usize, lane: usize) -> Reach {
-        let (index, size) = (self.registers.get(place.index, lane), place.scalar.size() as usize);
-        let start = (index as usize).saturating_add(nth).saturating_mul(size);
-        let handle = self.registers.get(place.memory, lane);
-        Reach { lane, handle, bytes: start..start.saturating_add(size) }
-    }
-
-    #[inline]
-    fn bytes<'s>(
-        &'s self,
-        reach: &Reach,
-        site: Site,
-        machine: &'s Machine<'_>,
-    ) -> Result<Bytes<'s>, Diagnostic> {
-        let whole = machine.memories.bytes(reach.handle, &self.private, reach.lane);
-        let part =
-            whole.part(reach.bytes.start, reach.bytes.len()).filter(|_| !reach.bytes.is_empty());
-        part.ok_or_else(|| machine.miscompiled(site, "an access out of bounds has no guard"))
-    }
-
-    pub fn read(
+    pub fn access(
         &mut self,
         place: &Place,
-        results: &[Reg],
+        deed: Deed<'_>,
         site: Site,
         machine: &mut Machine<'_>,
     ) -> Result<(), Diagnostic> {
-        let (lanes, touch) = (self.guarded(place, site, machine), Touch::read(place.access));
+        let done = match place.scalar.size() {
+            1 => self.access_sized::<1>(place, deed, site, machine),
+            2 => self.access_sized::<2>(place, deed, site, machine),
+            4 => self.access_sized::<4>(place, deed, site, machine),
+            _ => self.access_sized::<8>(place, deed, site, machine),
+        };
+        done.map_err(|Unguarded| machine.miscompiled(site, "an access out of bounds has no guard"))
+    }
+
+    fn access_sized<const SIZE: usize>(
+        &mut self,
+        place: &Place,
+        deed: Deed<'_>,
+        site: Site,
+        machine: &mut Machine<'_>,
+    ) -> Result<(), Unguarded> {
+        let mut left = self.active & !self.registers.holding(place.guard, 0);
+        self.depend_on(&[place.memory, place.index, place.guard], left, site, machine);
+        self.depend_on(&[place.guard], self.active & !left, site, machine);
+        match deed {
+            Deed::Read(results) => {
+                results.iter().for_each(|&reg| self.registers.define(reg).fill(0))
+            }
+            Deed::Write(_) => {}
+            Deed::Update { operands, result, .. } => {
+                self.depend_on(&operands, left, site, machine);
+                self.registers.define(result).fill(0);
+            }
+        }
+        while left != 0 {
+            let (handle, lanes) = self.first_alike(place.memory, left);
+            let run = Run::<SIZE> { handle, lanes, index: place.index, site };
+            match deed {
+                Deed::Read(results) => self.read(run, results, machine)?,
+                Deed::Write(values) => self.write(run, values, machine)?,
+                Deed::Update { op, operands, result } => {
+                    self.update(run, place, op, operands, result, machine)?;
+                }
+            }
+            self.find_races(run, place.access, deed, machine);
+            left &= !lanes;
+        }
+        Ok(())
+    }
+
+    fn read<const SIZE: usize>(
+        &mut self,
+        run: Run<SIZE>,
+        results: &[Reg],
+        machine: &mut Machine<'_>,
+    ) -> Result<(), Unguarded> {
+        let (first, alike) = self.first_alike(run.index, run.lanes);
+        let memory = machine.memories.open(run.handle, &self.private);
         for (nth, &result) in results.iter().enumerate() {
-            self.registers.define(result).fill(0);
-            for lane in mask::lanes(lanes) {
-                let reach = self.reach(place, nth, lane);
-                let bytes = self.bytes(&reach, site, machine)?;
-                let (value, taint) = (bytes.load(), bytes.taint());
-                self.registers.set(result, lane, value);
+            if alike == run.lanes && memory.is_always_written() {
+                self.registers.fill(result, alike, scalar::<SIZE>(memory, 0, first, nth)?.load());
+                continue;
+            }
+            for lane in mask::lanes(run.lanes) {
+                let bytes = scalar::<SIZE>(memory, lane, self.registers.get(run.index, lane), nth)?;
+                self.registers.set(result, lane, bytes.load());
+                let taint = bytes.taint();
                 if taint.bits != 0 {
-                    let taint = machine.origins.read(taint, site, reach.handle);
+                    let taint = machine.origins.read(taint, run.site, run.handle);
                     self.registers.set_taint(result, lane, taint);
                 }
-                let party = Party { touch, thread: self.thread(lane), site };
-                machine.touch(&reach, party);
-                if place.access == Access::Coherent {
-                    machine.acquire(&reach, party);
-                }
             }
         }
         Ok(())
     }
 
-    pub fn write(
+    fn write<const SIZE: usize>(
         &self,
-        place: &Place,
+        run: Run<SIZE>,
         values: &[Reg],
-        site: Site,
         machine: &mut Machine<'_>,
-    ) -> Result<(), Diagnostic> {
-        let (lanes, touch) = (self.guarded(place, site, machine), Touch::write(place.access));
-        let mut escaped = 0;
-        for lane in mask::lanes(lanes) {
+    ) -> Result<(), Unguarded> {
+        let memory = machine.memories.open(run.handle, &self.private);
+        for lane in mask::lanes(run.lanes) {
             for (nth, &reg) in values.iter().enumerate() {
-                let reach = self.reach(place, nth, lane);
-                let (bytes, value) =
-                    (self.bytes(&reach, site, machine)?, self.registers.get(reg, lane));
-                let (changes, taint) = (bytes.load() != value, self.registers.taint(reg, lane));
-                if taint.bits != 0 && !bytes.keeps_taints() {
-                    escaped |= 1 << lane;
-                }
-                bytes.store(value, taint);
-                machine.memory_changed |= changes;
-                machine.touch(&reach, Party { touch, thread: self.thread(lane), site });
+                let bytes = scalar::<SIZE>(memory, lane, self.registers.get(run.index, lane), nth)?;
+                let value = self.registers.get(reg, lane);
+                machine.memory_changed |= bytes.load() != value;
+                bytes.store(value, self.registers.taint(reg, lane));
             }
         }
-        self.depend_on(values, escaped, site, machine);
+        if memory.is_always_written() {
+            self.depend_on(values, run.lanes, run.site, machine);
+        }
         Ok(())
     }
 
-    pub fn update(
+    fn update<const SIZE: usize>(
         &mut self,
+        run: Run<SIZE>,
         place: &Place,
         op: AtomicOp,
         operands: [Reg; 2],
         result: Reg,
-        site: Site,
         machine: &mut Machine<'_>,
-    ) -> Result<(), Diagnostic> {
-        let (lanes, combiner) = (self.guarded(place, site, machine), op.combiner());
-        self.depend_on(&operands, lanes, site, machine);
-        self.registers.define(result).fill(0);
-        for lane in mask::lanes(lanes) {
-            let reach = self.reach(place, 0, lane);
-            let bytes = self.bytes(&reach, site, machine)?;
+    ) -> Result<(), Unguarded> {
+        for lane in mask::lanes(run.lanes) {
+            let memory = machine.memories.open(run.handle, &self.private);
+            let bytes = scalar::<SIZE>(memory, lane, self.registers.get(run.index, lane), 0)?;
             let (old, taint) = (bytes.load(), bytes.taint());
             let [operand, replacement] = operands.map(|reg| self.registers.get(reg, lane));
             let combined = |op| eval::scalar(op, place.scalar, place.scalar, &[old, operand]);
             let new = match op {
                 AtomicOp::CompareExchange if old == operand => replacement,
                 AtomicOp::CompareExchange => old,
-                _ => combiner.and_then(combined).unwrap_or(operand),
+                _ => op.combiner().and_then(combined).unwrap_or(operand),
             };
             bytes.store(new, Taint::NONE);
             machine.memory_changed |= new != old;
             self.registers.set(result, lane, old);
-            let party = Party { touch: Touch::CoherentWrite, thread: self.thread(lane), site };
             if taint.bits != 0 {
-                let taint = machine.origins.read(taint, site, reach.handle);
+                let taint = machine.origins.read(taint, run.site, run.handle);
                 match op {
                     AtomicOp::Exchange => self.registers.set_taint(result, lane, taint),
-                    _ => machine.report_unwritten(taint, party.thread, site),
+                    _ => machine.report_unwritten(taint, self.thread(lane), run.site),
                 }
             }
-            machine.touch(&reach, party);
-            machine.acquire(&reach, party);
         }
         Ok(())
     }
 
+    fn find_races<const SIZE: usize>(
+        &self,
+        Run { handle, lanes, index, site }: Run<SIZE>,
+        access: Access,
+        deed: Deed<'_>,
+        machine: &mut Machine<'_>,
+    ) {
+        let (touch, scalars) = match deed {
+            Deed::Read(results) => (Touch::read(access), results.len()),
+            Deed::Write(values) => (Touch::write(access), values.len()),
+            Deed::Update { .. } => (Touch::CoherentWrite, 1),
+        };
+        let acquires = access == Access::Coherent && !matches!(deed, Deed::Write(_));
+        let Some(mut watch) = machine.races.watch(&mut machine.order, handle, touch, site) else {
+            return;
+        };
+        let (indices, mut races) = (self.registers.lanes(index), Vec::new());
+        for lane in mask::lanes(lanes) {
+            let thread = self.thread(lane);
+            for nth in 0..scalars {
+                let start = (indices[lane] as usize + nth) * SIZE;
+                if let Some(rival) = watch.touch(start..start + SIZE, thread.index) {
+                    races.push((start, [Party { touch, thread, site }, rival]));
+                }
+                // After the touch: what an access learns by luck does not put that access in order.
+                if acquires {
+                    watch.acquire(start..start + SIZE, thread.index);
+                }
+            }
+        }
+        drop(watch);
+        races.into_iter().for_each(|(start, parties)| machine.report_race(handle, start, parties));
+    }
+
     pub fn clear(&self, memory: Reg, machine: &Machine<'_>) {
         for lane in mask::lanes(self.active) {
-            machine.memories.bytes(self.registers.get(memory, lane), &self.private, lane).clear();
+            let handle = self.registers.get(memory, lane);
+            machine.memories.open(handle, &self.private).whole(lane).clear();
         }
     }
 }

@@ -36,7 +36,7 @@ impl Site {
 /// An index into [`Code::steps`].
 pub type Pc = usize;
 
-/// Computes a run of lanes from the same lanes of three operands.
+/// Computes each lane from the same lane of three operands.
 pub type Lanewise = Box<dyn Fn(&mut [u64], [&[u64]; 3])>;
 
 /// A scalar operation. Its result lies above its operands, which are padded with [`Reg::ZERO`].
@@ -74,8 +74,8 @@ pub enum Step {
         to: Reg,
     },
     Thread(Builtin, Reg),
-    /// Runs a wave operation once it is seen that these are the active lanes.
-    Among(Reg, Box<Step>),
+    /// Makes sure that these are the active lanes, as the wave operation that follows claims.
+    Among(Reg),
     Ballot {
         word: u32,
         test: Reg,

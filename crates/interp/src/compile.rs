@@ -9,7 +9,11 @@ use raddle_ir::{
 use rustc_hash::FxHashMap;
 
 use crate::code::{Code, Compute, Lanewise, Pc, Place, Reg, Site, Step, Test};
+use crate::lanes;
 use crate::memory::handle_of;
+
+/// A function of up to this many instructions takes less time than passing its arguments would.
+const SHORT: usize = 32;
 
 pub fn compile(module: &Module, wave_size: usize) -> Result<Code, Diagnostic> {
     let mut compiler = Compiler {
@@ -19,6 +23,7 @@ pub fn compile(module: &Module, wave_size: usize) -> Result<Code, Diagnostic> {
         constants: FxHashMap::default(),
         sites: FxHashMap::default(),
         with_barrier: EntitySet::new(),
+        copied: SecondaryMap::new(),
         callees: FxHashMap::default(),
         top: 0,
     };
@@ -30,9 +35,12 @@ pub fn compile(module: &Module, wave_size: usize) -> Result<Code, Diagnostic> {
         if compiler.has_barrier(function, function.body()) {
             compiler.with_barrier.insert(id);
         }
+        let size = compiler.size(function);
         if id == module.kernel.function {
             compiler.code.entry = compiler.function(function, After::Nothing)?.entry;
-        } else if !compiler.with_barrier.contains(id) {
+        } else if size <= SHORT || compiler.with_barrier.contains(id) {
+            compiler.copied[id] = Some(size);
+        } else {
             let callee = compiler.function(function, After::More)?;
             compiler.callees.insert(id, callee);
         }
@@ -90,6 +98,8 @@ struct Compiler<'a> {
     constants: FxHashMap<u64, Reg>,
     sites: FxHashMap<Span, Site>,
     with_barrier: EntitySet<FuncId>,
+    /// The functions that are copied into their callers, with their sizes.
+    copied: SecondaryMap<FuncId, Option<usize>>,
     callees: FxHashMap<FuncId, Callee>,
     /// Registers are a stack, which each region pops as it ends.
     top: usize,
@@ -100,12 +110,8 @@ struct OverLanes;
 impl Evaluator for OverLanes {
     type Output = Lanewise;
 
-    fn with(self, compute: impl Fn(u64, u64, u64) -> u64 + 'static) -> Lanewise {
-        Box::new(move |results, [a, b, c]| {
-            for (((result, a), b), c) in results.iter_mut().zip(a).zip(b).zip(c) {
-                *result = compute(*a, *b, *c);
-            }
-        })
+    fn with(self, compute: impl Fn(u64, u64, u64) -> u64 + Copy + 'static) -> Lanewise {
+        Box::new(move |results, args| lanes::compute(results, args, compute))
     }
 }
 
@@ -178,6 +184,11 @@ impl<'a> Compiler<'a> {
             Op::Call(callee) => self.with_barrier.contains(callee),
             op => op == Op::Barrier,
         })
+    }
+
+    fn size(&self, function: &Function) -> usize {
+        let size = |op| if let Op::Call(callee) = op { self.copied[callee] } else { None };
+        function.ops().map(|op| size(op).unwrap_or(1)).fold(0, usize::saturating_add)
     }
 
     /// Nothing is recursive, so each function has registers of its own.
@@ -282,7 +293,7 @@ impl<'a> Compiler<'a> {
         let (args, results) = (self.regs(frame, &inst.args), self.fresh(inst.results.len()));
         frame.bind(&inst.results, &results);
         match inst.op {
-            Op::Call(callee) if self.with_barrier.contains(callee) => {
+            Op::Call(callee) if self.copied[callee].is_some() => {
                 let callee = &self.module.functions[callee];
                 return self.body(callee, &args, &results, after, span).map(Some);
             }
@@ -305,9 +316,12 @@ impl<'a> Compiler<'a> {
                 self.arms(frame, inst, args[0])?;
                 return Ok(Some(self.join(&frame.labels[&label])));
             }
-            _ => {
+            op => {
+                if matches!(op, Op::BallotAmong | Op::ShuffleAmong) {
+                    self.push(Step::Among(args[0]), span);
+                }
                 let step = self.step(frame.function, inst, &args, &results).ok_or_else(|| {
-                    let name = inst.op.name();
+                    let name = op.name();
                     Diagnostic::error(span, format!("the check device cannot run `{name}` here"))
                 })?;
                 self.push(step, span);
@@ -366,12 +380,8 @@ impl<'a> Compiler<'a> {
             Op::Thread(builtin) => Step::Thread(builtin, result),
             Op::Ballot(word) => Step::Ballot { word, test: arg(0), result },
             Op::Shuffle => Step::Shuffle { value: arg(0), lane: arg(1), result },
-            Op::BallotAmong => {
-                Step::Among(arg(0), Box::new(Step::Ballot { word: 0, test: arg(1), result }))
-            }
-            Op::ShuffleAmong => {
-                Step::Among(arg(0), Box::new(Step::Shuffle { value: arg(1), lane: arg(2), result }))
-            }
+            Op::BallotAmong => Step::Ballot { word: 0, test: arg(1), result },
+            Op::ShuffleAmong => Step::Shuffle { value: arg(1), lane: arg(2), result },
             Op::Read(access) => Step::Read(place(access, inst.results[0])?, results.into()),
             Op::Write(access) => Step::Write(place(access, inst.args[3])?, args[3..].into()),
             Op::Update(op) => {

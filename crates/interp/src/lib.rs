@@ -12,6 +12,7 @@ mod code;
 mod compile;
 mod findings;
 mod host;
+mod lanes;
 mod machine;
 mod mask;
 mod memory;

@@ -1,7 +1,5 @@
 //! Sets of a wave's lanes.
 
-use std::ops::Range;
-
 /// A bit for each lane.
 pub type Mask = u128;
 
@@ -18,9 +16,9 @@ pub fn lowest(mask: Mask) -> usize {
     mask.trailing_zeros() as usize
 }
 
-/// The shortest run of lanes that holds a mask which is not empty.
-pub fn extent(mask: Mask) -> Range<usize> {
-    lowest(mask)..(Mask::BITS - mask.leading_zeros()) as usize
+/// The lanes before the lowest of a mask: all, if it has none.
+pub fn before(mask: Mask) -> Mask {
+    !mask & mask.wrapping_sub(1)
 }
 
 /// The lanes, in increasing order.
@@ -34,10 +32,4 @@ pub fn lanes(mask: Mask) -> impl Iterator<Item = usize> + Clone {
         word &= word.wrapping_sub(1);
         lane
     })
-}
-
-/// The lanes whose value passes a test.
-pub fn of(values: &[u64], test: impl Fn(u64) -> bool) -> Mask {
-    let word = |chunk: &[u64]| chunk.iter().rfold(0, |bits, &v| bits << 1 | u64::from(test(v)));
-    values.chunks(64).rfold(0, |mask, chunk| mask << 64 | Mask::from(word(chunk)))
 }

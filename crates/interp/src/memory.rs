@@ -45,29 +45,17 @@ impl<'a> Bytes<'a> {
         Bytes { bytes, taints: &[] }
     }
 
-    #[inline]
-    pub fn part(self, start: usize, size: usize) -> Option<Bytes<'a>> {
-        let range = start..start.checked_add(size)?;
-        let taints = self.taints.get(range.clone()).unwrap_or_default();
-        Some(Bytes { bytes: self.bytes.get(range)?, taints })
-    }
-
-    pub fn keeps_taints(self) -> bool {
-        !self.taints.is_empty()
-    }
-
     /// These bytes as one scalar.
-    #[inline]
+    #[inline(always)]
     pub fn load(self) -> u64 {
-        match self.bytes {
-            [a, b, c, d] => u32::from_le_bytes([a.get(), b.get(), c.get(), d.get()]).into(),
-            bytes => bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(byte.get())),
-        }
+        let mut word = [0; 8];
+        word.iter_mut().zip(self.bytes).for_each(|(byte, cell)| *byte = cell.get());
+        u64::from_le_bytes(word)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn taint(self) -> Taint {
-        if self.taints.iter().all(|byte| byte.get() == 0) {
+        if self.taints.iter().fold(0, |any, byte| any | byte.get()) == 0 {
             return Taint::NONE;
         }
         self.taints.iter().map(Cell::get).rfold(Taint::NONE, |taint, byte| Taint {
@@ -76,16 +64,9 @@ impl<'a> Bytes<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(self, value: u64, taint: Taint) {
-        let set = |cells: &[Cell<u8>]| {
-            cells.iter().zip(value.to_le_bytes()).for_each(|(cell, byte)| cell.set(byte));
-        };
-        // The common length is spelt out, so that it compiles to one store.
-        match self.bytes {
-            word @ [_, _, _, _] => set(word),
-            bytes => set(bytes),
-        }
+        self.bytes.iter().zip(value.to_le_bytes()).for_each(|(cell, byte)| cell.set(byte));
         for (cell, bits) in self.taints.iter().zip(taint.bits.to_le_bytes()) {
             cell.set(if bits == 0 { 0 } else { taint.origin << 8 | u32::from(bits) });
         }
@@ -94,6 +75,34 @@ impl<'a> Bytes<'a> {
     pub fn clear(self) {
         self.bytes.iter().for_each(|byte| byte.set(0));
         self.taints.iter().for_each(|taint| taint.set(0xff));
+    }
+}
+
+/// A memory of which each lane may have its own copy.
+#[derive(Clone, Copy)]
+pub struct Opened<'a> {
+    all: Bytes<'a>,
+    start: usize,
+    /// From one lane's copy to the next.
+    pitch: usize,
+    size: usize,
+}
+
+impl<'a> Opened<'a> {
+    pub fn is_always_written(self) -> bool {
+        self.all.taints.is_empty()
+    }
+
+    pub fn whole(self, lane: usize) -> Bytes<'a> {
+        self.part(lane, 0, self.size).expect("the scratch has room for every lane")
+    }
+
+    #[inline(always)]
+    pub fn part(self, lane: usize, start: usize, size: usize) -> Option<Bytes<'a>> {
+        (start.checked_add(size)? <= self.size).then_some(())?;
+        let start = self.start + lane * self.pitch + start;
+        let taints = self.all.taints.get(start..start + size).unwrap_or_default();
+        Some(Bytes { bytes: &self.all.bytes[start..][..size], taints })
     }
 }
 
@@ -175,19 +184,17 @@ impl<'a> Memories<'a> {
         if space == Space::Generic || space == self.get(handle).space { handle } else { 0 }
     }
 
-    /// Some memory as a lane sees it, given its wave's private scratch.
+    /// Some memory as a wave sees it, given its private scratch.
     #[inline]
-    pub fn bytes<'s>(&'s self, handle: u64, private: &'s Scratch, lane: usize) -> Bytes<'s> {
-        let memory = self.get(handle);
-        match &memory.home {
-            Home::Buffer(bytes) => Bytes::written(bytes),
-            Home::ReadOnly(bytes) => Bytes::written(bytes),
-            Home::Shared(scratch) => scratch.all(),
-            Home::Private(offset) => {
-                let part = private.all().part(lane * self.private_size + offset, memory.size);
-                part.expect("the scratch has room for every lane")
-            }
-        }
+    pub fn open<'s>(&'s self, handle: u64, private: &'s Scratch) -> Opened<'s> {
+        let Memory { ref home, size, .. } = *self.get(handle);
+        let (all, start, pitch) = match home {
+            Home::Buffer(bytes) => (Bytes::written(bytes), 0, 0),
+            Home::ReadOnly(bytes) => (Bytes::written(bytes), 0, 0),
+            Home::Shared(scratch) => (scratch.all(), 0, 0),
+            Home::Private(offset) => (private.all(), *offset, self.private_size),
+        };
+        Opened { all, start, pitch, size }
     }
 
     pub fn start_group(&self) {

@@ -36,6 +36,7 @@ pub struct Order {
     wave_size: usize,
     /// When each group so far started. The last is running.
     starts: Vec<Time>,
+    group_start: Time,
     /// When the running group started or last passed a barrier.
     phase: Time,
     threads: Vec<Clocks>,
@@ -52,6 +53,7 @@ impl Order {
             now: 0,
             wave_size,
             starts: Vec::new(),
+            group_start: 0,
             phase: 0,
             threads: vec![Clocks::default(); group_size],
             synchronised: false,
@@ -72,13 +74,13 @@ impl Order {
             }
         }
         self.now += 1;
-        self.phase = self.now;
+        (self.group_start, self.phase) = (self.now, self.now);
         self.starts.push(self.now);
         self.published_by_group.push(0);
     }
 
     pub fn group_start(&self) -> Time {
-        self.starts.last().copied().unwrap_or(0)
+        self.group_start
     }
 
     /// The thread that had this index at that time.
@@ -154,6 +156,7 @@ impl Order {
             || (self.synchronised && self.was_handed_over(time, earlier, thread))
     }
 
+    #[inline(never)]
     fn was_handed_over(&self, time: Time, earlier: usize, thread: usize) -> bool {
         let is_seen = time < self.threads[thread].seen;
         if time >= self.group_start() {

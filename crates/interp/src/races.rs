@@ -8,6 +8,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use raddle_ir::interface::buffer_id;
 use raddle_ir::{Access, Module, Op, Storage, Type};
+use smallvec::SmallVec;
 
 use crate::code::Site;
 use crate::memory::{Home, Memories, handle_of};
@@ -99,16 +100,13 @@ struct History {
 }
 
 impl History {
-    fn pieces(&self, bytes: Range<usize>) -> Range<usize> {
-        bytes.start >> self.shift..bytes.end >> self.shift
-    }
-
     /// The time before which its records are of another group's copy.
     fn born(&self, order: &Order) -> Time {
         if self.is_shared { order.group_start() } else { 1 }
     }
 }
 
+#[inline]
 fn put(table: &mut Vec<u64>, pieces: usize, piece: usize, word: u64) {
     if table.is_empty() {
         *table = vec![0; pieces];
@@ -173,7 +171,7 @@ impl Races {
             match memory.home {
                 Home::Shared(_) => {
                     let history = History { is_shared: true, ..History::default() };
-                    races.watch(history, &[(handle, 0..memory.size)], &usages);
+                    races.keep(history, &[(handle, 0..memory.size)], &usages);
                 }
                 Home::Buffer(bytes) if memory.id != buffer_id(module.log_slot) => {
                     let start = bytes.as_ptr().addr();
@@ -188,12 +186,12 @@ impl Races {
             end = last.end.max(end);
             next.start < end
         });
-        overlapping.for_each(|run| races.watch(History::default(), run, &usages));
+        overlapping.for_each(|run| races.keep(History::default(), run, &usages));
         races
     }
 
     /// Gives one history to some handles, whose addresses are in order.
-    fn watch(&mut self, mut history: History, run: &[(usize, Range<usize>)], usages: &[Usage]) {
+    fn keep(&mut self, mut history: History, run: &[(usize, Range<usize>)], usages: &[Usage]) {
         if !run.iter().any(|&(handle, _)| usages[handle].is_written) {
             return;
         }
@@ -207,56 +205,89 @@ impl Races {
         self.histories.push(history);
     }
 
+    /// For one instruction's touches of some memory, unless that cannot be raced on.
     #[inline]
-    fn find(&mut self, handle: u64, bytes: Range<usize>) -> Option<(&mut History, Range<usize>)> {
+    pub fn watch<'a>(
+        &'a mut self,
+        order: &'a mut Order,
+        handle: u64,
+        touch: Touch,
+        site: Site,
+    ) -> Option<Watch<'a>> {
         let (history, offset) = (*self.watched.get(handle as usize)?)?;
         let history = &mut self.histories[history];
-        let pieces = history.pieces(offset + bytes.start..offset + bytes.end);
-        Some((history, pieces))
+        let is_used =
+            |&rival: &Touch| rival == touch || !history.records[rival as usize][0].is_empty();
+        let rivals = touch.rivals().iter().copied().filter(is_used).collect();
+        Some(Watch { born: history.born(order), history, order, offset, touch, site, rivals })
+    }
+}
+
+pub struct Watch<'a> {
+    history: &'a mut History,
+    order: &'a mut Order,
+    /// Of the memory, in its history.
+    offset: usize,
+    born: Time,
+    touch: Touch,
+    site: Site,
+    /// Those that there may be records of.
+    rivals: SmallVec<[Touch; 4]>,
+}
+
+impl Watch<'_> {
+    fn pieces(&self, bytes: Range<usize>) -> Range<usize> {
+        (self.offset + bytes.start) >> self.history.shift
+            ..(self.offset + bytes.end) >> self.history.shift
     }
 
-    /// A coherent read comes after the writes that were handed over through its memory.
-    pub fn acquire(&mut self, order: &mut Order, handle: u64, bytes: Range<usize>, thread: usize) {
-        if let Some((history, pieces)) = self.find(handle, bytes) {
-            let times = history.released.get(pieces).unwrap_or_default().iter().copied();
-            let time = times.max().filter(|&time| time >= history.born(order));
-            order.acquire(thread, time.unwrap_or(0));
-        }
+    /// The record in a table of an access that a thread is not sure to come after.
+    #[inline(always)]
+    fn stranger(&self, table: &[u64], piece: usize, thread: usize) -> Option<Record> {
+        let record = Record(*table.get(piece)?);
+        let (time, earlier) = (record.time(), record.thread());
+        (time >= self.born && !self.order.precedes(time, earlier, thread)).then_some(record)
     }
 
     /// Records an access, and gives an earlier one that it races with.
-    #[inline]
-    pub fn touch(
-        &mut self,
-        order: &mut Order,
-        handle: u64,
-        bytes: Range<usize>,
-        Party { touch, thread, site }: Party,
-    ) -> Option<Party> {
-        let (history, pieces) = self.find(handle, bytes)?;
-        let (born, count) = (history.born(order), history.size >> history.shift);
-        let released = if touch == Touch::CoherentWrite { order.release(thread.index) } else { 0 };
-        let stranger = |table: &[u64], piece: usize| {
-            let record = Record(*table.get(piece)?);
-            let (time, index) = (record.time(), record.thread());
-            (time >= born && !order.precedes(time, index, thread.index)).then_some(record)
-        };
+    #[inline(always)]
+    pub fn touch(&mut self, bytes: Range<usize>, thread: usize) -> Option<Party> {
+        let count = self.history.size >> self.history.shift;
         let mut rival = None;
-        for piece in pieces {
-            for &touch in touch.rivals() {
-                let [first, second] = &history.records[touch as usize];
-                if let Some(record) = stranger(first, piece).or_else(|| stranger(second, piece)) {
-                    let thread = order.thread_at(record.time(), record.thread());
-                    rival.get_or_insert(Party { touch, thread, site: record.site() });
+        for piece in self.pieces(bytes.clone()) {
+            for &touch in &self.rivals {
+                let [first, second] = &self.history.records[touch as usize];
+                let stranger = |table| self.stranger(table, piece, thread);
+                if let Some(record) = stranger(first).or_else(|| stranger(second)) {
+                    rival.get_or_insert((touch, record));
                 }
             }
-            let [first, second] = &mut history.records[touch as usize];
-            let table = if stranger(first, piece).is_none() { first } else { second };
-            put(table, count, piece, Record::new(order.now, thread.index, site).0);
-            if released > history.released.get(piece).copied().unwrap_or(0) {
-                put(&mut history.released, count, piece, released);
+            let first = &self.history.records[self.touch as usize][0];
+            let table = usize::from(self.stranger(first, piece, thread).is_some());
+            let record = Record::new(self.order.now, thread, self.site);
+            put(&mut self.history.records[self.touch as usize][table], count, piece, record.0);
+        }
+        if self.touch == Touch::CoherentWrite {
+            self.release(bytes, thread);
+        }
+        let (touch, record) = rival?;
+        let thread = self.order.thread_at(record.time(), record.thread());
+        Some(Party { touch, thread, site: record.site() })
+    }
+
+    fn release(&mut self, bytes: Range<usize>, thread: usize) {
+        let (time, count) = (self.order.release(thread), self.history.size >> self.history.shift);
+        for piece in self.pieces(bytes) {
+            if time > self.history.released.get(piece).copied().unwrap_or(0) {
+                put(&mut self.history.released, count, piece, time);
             }
         }
-        rival
+    }
+
+    /// A coherent read comes after the writes that were handed over through its memory.
+    pub fn acquire(&mut self, bytes: Range<usize>, thread: usize) {
+        let times = self.history.released.get(self.pieces(bytes)).unwrap_or_default();
+        let time = times.iter().copied().max().filter(|&time| time >= self.born);
+        self.order.acquire(thread, time.unwrap_or(0));
     }
 }

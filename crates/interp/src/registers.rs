@@ -5,11 +5,14 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::EntityRef;
 
 use crate::code::{Code, Compute, Reg};
+use crate::lanes;
 use crate::mask::{self, Mask};
 use crate::unwritten::Taint;
 
 pub struct Registers {
     width: usize,
+    all: Mask,
+    constants: usize,
     values: Vec<u64>,
     /// For each register, the lanes whose entry in `taints` counts.
     tainted: Vec<Mask>,
@@ -21,6 +24,8 @@ impl Registers {
     pub fn new(code: &Code, width: usize) -> Registers {
         let mut registers = Registers {
             width,
+            all: mask::first(width),
+            constants: code.constants.len(),
             values: vec![0; code.registers * width],
             tainted: vec![0; code.registers],
             taints: vec![(0, 0); code.registers * width],
@@ -45,6 +50,16 @@ impl Registers {
     pub fn set(&mut self, reg: Reg, lane: usize, value: u64) {
         let at = self.at(reg, lane);
         self.values[at] = value;
+    }
+
+    #[inline]
+    pub fn fill(&mut self, reg: Reg, lanes: Mask, value: u64) {
+        if lanes == self.all {
+            let start = self.at(reg, 0);
+            self.values[start..][..self.width].fill(value);
+        } else {
+            mask::lanes(lanes).for_each(|lane| self.set(reg, lane, value));
+        }
     }
 
     pub fn lanes(&self, reg: Reg) -> &[u64] {
@@ -78,22 +93,34 @@ impl Registers {
         }
     }
 
-    pub fn compute(&mut self, compute: &Compute, active: Mask) {
-        let (lanes, width) = (mask::extent(active), self.width);
+    /// The lanes of a register that hold a value.
+    #[inline]
+    pub fn holding(&self, reg: Reg, value: u64) -> Mask {
+        lanes::holding(self.lanes(reg), value)
+    }
+
+    /// Whether one of the module's constants is in the register, and so in every lane.
+    pub fn is_constant(&self, reg: Reg) -> bool {
+        reg.index() < self.constants
+    }
+
+    #[inline]
+    pub fn compute(&mut self, compute: &Compute) {
+        let width = self.width;
         let (below, result) = self.values.split_at_mut(compute.result.index() * width);
-        let arg = |position: usize| &below[compute.args[position].index() * width..][lanes.clone()];
-        (compute.lanewise)(&mut result[lanes.clone()], [arg(0), arg(1), arg(2)]);
+        let arg = |position: usize| &below[compute.args[position].index() * width..][..width];
+        (compute.lanewise)(&mut result[..width], [arg(0), arg(1), arg(2)]);
         self.tainted[compute.result.index()] = 0;
     }
 
+    #[inline]
     pub fn copy(&mut self, from: Reg, to: Reg, active: Mask) {
-        let lanes = mask::extent(active);
-        if active >> lanes.start == mask::first(lanes.len()) {
-            let (start, end) = (self.at(from, lanes.start), self.at(from, lanes.end));
-            let destination = self.at(to, lanes.start);
-            self.values.copy_within(start..end, destination);
+        let ranges = [from, to].map(|reg| self.at(reg, 0)..self.at(reg, self.width));
+        let Ok([source, target]) = self.values.get_disjoint_mut(ranges) else { return };
+        if active == self.all {
+            target.copy_from_slice(source);
         } else {
-            mask::lanes(active).for_each(|lane| self.set(to, lane, self.get(from, lane)));
+            lanes::copy(source, target, active);
         }
         self.tainted[to.index()] &= !active;
         for lane in mask::lanes(self.tainted(from) & active) {

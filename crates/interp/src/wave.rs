@@ -6,6 +6,7 @@ use raddle_ir::Diagnostic;
 use rustc_hash::FxHasher;
 
 use crate::Kind;
+use crate::access::Deed;
 use crate::code::{Compute, Pc, Reg, Site, Step, Test};
 use crate::findings::Fault;
 use crate::machine::Machine;
@@ -100,21 +101,7 @@ impl Wave {
         }
     }
 
-    fn among(
-        &mut self,
-        members: Reg,
-        step: &Step,
-        site: Site,
-        machine: &mut Machine<'_>,
-    ) -> Result<Option<Pause>, Diagnostic> {
-        let right = mask::of(self.registers.lanes(members), |set| Mask::from(set) == self.active);
-        if right & self.active != self.active {
-            return Err(machine.miscompiled(site, "a wave operation names the wrong lanes"));
-        }
-        self.step(step, site, machine)
-    }
-
-    #[inline]
+    #[inline(always)]
     fn step(
         &mut self,
         step: &Step,
@@ -128,10 +115,16 @@ impl Wave {
             Step::Thread(builtin, result) => {
                 machine.threads.query(builtin, self.first, self.registers.define(result));
             }
-            Step::Among(members, ref step) => return self.among(members, step, site, machine),
+            Step::Among(members) => {
+                let claimed = |active| self.registers.holding(members, active);
+                if self.active & !u64::try_from(self.active).map_or(0, claimed) != 0 {
+                    let problem = "a wave operation names the wrong lanes";
+                    return Err(machine.miscompiled(site, problem));
+                }
+            }
             Step::Ballot { word, test, result } => {
                 self.depend_on(&[test], self.active, site, machine);
-                let set = mask::of(self.registers.lanes(test), |bit| bit != 0) & self.active;
+                let set = self.active & !self.registers.holding(test, 0);
                 let bits = set.checked_shr(word.saturating_mul(32)).unwrap_or(0) as u32;
                 self.registers.define(result).fill(bits.into());
                 machine.order.meet(self.first.index, self.active);
@@ -140,10 +133,14 @@ impl Wave {
                 self.shuffle(value, lane, result, site, machine)
             }
 
-            Step::Read(ref place, ref results) => self.read(place, results, site, machine)?,
-            Step::Write(ref place, ref values) => self.write(place, values, site, machine)?,
+            Step::Read(ref place, ref results) => {
+                self.access(place, Deed::Read(results), site, machine)?
+            }
+            Step::Write(ref place, ref values) => {
+                self.access(place, Deed::Write(values), site, machine)?
+            }
             Step::Update { ref place, op, operands, result } => {
-                self.update(place, op, operands, result, site, machine)?;
+                self.access(place, Deed::Update { op, operands, result }, site, machine)?;
             }
             Step::Clear(memory) => self.clear(memory, machine),
             Step::Size { memory, scalar, result } => self.map(memory, result, |handle| {
@@ -209,11 +206,14 @@ impl Wave {
         site: Site,
         machine: &mut Machine<'_>,
     ) {
-        let (undecided, values) = (self.scopes[scope].undecided, self.registers.lanes(selector));
+        let undecided = self.scopes[scope].undecided;
+        let holding = |case: &u64| self.registers.holding(selector, *case);
         self.active = match test {
             _ if undecided == 0 => 0,
-            Test::Is(case) => undecided & mask::of(values, |value| value == *case),
-            Test::IsNoneOf(cases) => undecided & mask::of(values, |value| !cases.contains(&value)),
+            Test::Is(case) => undecided & holding(case),
+            Test::IsNoneOf(cases) => {
+                cases.iter().fold(undecided, |rest, case| rest & !holding(case))
+            }
             Test::Rest => undecided,
         };
         self.scopes[scope].undecided &= !self.active;
@@ -225,10 +225,24 @@ impl Wave {
         regs.iter().fold(0, |lanes, &reg| lanes | self.registers.tainted(reg))
     }
 
-    #[inline]
+    #[inline(always)]
     fn compute(&mut self, compute: &Compute, site: Site, machine: &mut Machine<'_>) {
-        self.registers.compute(compute, self.active);
-        for lane in mask::lanes(self.tainted(&compute.args) & self.active) {
+        self.registers.compute(compute);
+        let tainted = self.tainted(&compute.args) & self.active;
+        if tainted != 0 {
+            self.pass_taints(compute, tainted, site, machine);
+        }
+    }
+
+    #[cold]
+    fn pass_taints(
+        &mut self,
+        compute: &Compute,
+        lanes: Mask,
+        site: Site,
+        machine: &mut Machine<'_>,
+    ) {
+        for lane in mask::lanes(lanes) {
             let values = compute.args.map(|arg| self.registers.get(arg, lane));
             let taints = compute.args.map(|arg| self.registers.taint(arg, lane));
             let taint = machine.origins.through(compute, values, taints, site);
@@ -238,7 +252,7 @@ impl Wave {
 
     fn in_bounds(&mut self, compute: &Compute, site: Site, machine: &mut Machine<'_>) {
         self.compute(compute, site, machine);
-        let outside = mask::of(self.registers.lanes(compute.result), |ok| ok == 0) & self.active;
+        let outside = self.registers.holding(compute.result, 0) & self.active;
         if outside != 0 {
             let lane = mask::lowest(outside);
             let [index, length, _] = compute.args.map(|arg| self.registers.get(arg, lane));
@@ -249,14 +263,27 @@ impl Wave {
 
     /// An operation on one operand, whose result is unwritten if any of that is.
     fn map(&mut self, from: Reg, to: Reg, compute: impl Fn(u64) -> u64) {
+        let mut left = self.active;
         self.registers.define(to);
-        for lane in mask::lanes(self.active) {
-            self.registers.set(to, lane, compute(self.registers.get(from, lane)));
+        while left != 0 {
+            let (value, alike) = self.first_alike(from, left);
+            self.registers.fill(to, alike, compute(value));
+            left &= !alike;
         }
         for lane in mask::lanes(self.registers.tainted(from) & self.active) {
             let taint = Taint { bits: u64::MAX, ..self.registers.taint(from, lane) };
             self.registers.set_taint(to, lane, taint);
         }
+    }
+
+    /// What a register holds in the lowest of some lanes, and the run of them in which it holds that.
+    #[inline]
+    pub fn first_alike(&self, reg: Reg, lanes: Mask) -> (u64, Mask) {
+        let value = self.registers.get(reg, mask::lowest(lanes));
+        if self.registers.is_constant(reg) {
+            return (value, lanes);
+        }
+        (value, lanes & mask::before(lanes & !self.registers.holding(reg, value)))
     }
 
     fn shuffle(
@@ -282,7 +309,15 @@ impl Wave {
     /// Reports the lanes in which what the program does next depends on unwritten bits of `regs`.
     #[inline]
     pub fn depend_on(&self, regs: &[Reg], lanes: Mask, site: Site, machine: &mut Machine<'_>) {
-        for lane in mask::lanes(self.tainted(regs) & lanes) {
+        let tainted = self.tainted(regs) & lanes;
+        if tainted != 0 {
+            self.report_taints(regs, tainted, site, machine);
+        }
+    }
+
+    #[cold]
+    fn report_taints(&self, regs: &[Reg], lanes: Mask, site: Site, machine: &mut Machine<'_>) {
+        for lane in mask::lanes(lanes) {
             let taints = regs.iter().map(|&reg| self.registers.taint(reg, lane));
             if let Some(taint) = taints.into_iter().find(|taint| taint.bits != 0) {
                 machine.report_unwritten(taint, self.thread(lane), site);

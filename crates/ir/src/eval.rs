@@ -42,6 +42,7 @@ pub fn dispatch<E: Evaluator>(op: Op, from: Scalar, to: Scalar, evaluator: E) ->
 }
 
 /// The value of a float's bits.
+#[inline]
 pub fn float_value(scalar: Scalar, bits: u64) -> f64 {
     match scalar {
         Scalar::F16 => f16::from_bits(bits as u16).to_f64(),
@@ -51,6 +52,7 @@ pub fn float_value(scalar: Scalar, bits: u64) -> f64 {
 }
 
 /// The bits of the nearest float of a type.
+#[inline]
 pub fn float_bits(scalar: Scalar, value: f64) -> u64 {
     match scalar {
         Scalar::F16 => {
