@@ -18,9 +18,12 @@ use super::interior::{Assumed, Interior, Linear, Ranges};
 use super::place::{self, Place, Threads};
 use super::plan::Plan;
 use crate::Target;
+use crate::context::Context;
 
 pub(crate) fn form_gangs(module: &mut Module, target: &Target) {
     let plan = Plan::of(module, target);
+    let (context, mut fixed) = (Context::of(module, target).0, EntitySet::new());
+    fixed.extend(context.globals.keys().filter(|&global| context.is_fixed(global)));
     let (mut placed, mut shared) = (EntitySet::new(), BTreeSet::new());
     for id in module.callees_first() {
         let old = &module.functions[id];
@@ -31,7 +34,7 @@ pub(crate) fn form_gangs(module: &mut Module, target: &Target) {
             matches!(op, Op::Thread(_)) || matches!(op, Op::Call(callee) if placed.contains(callee))
         };
         if id == module.kernel.function {
-            module.functions[id] = kernel(old, plan, &placed, &shared);
+            module.functions[id] = kernel(old, plan, &placed, &shared, &fixed);
         } else if old.ops().any(asks) {
             module.functions[id] = callee(old, plan, &placed);
             placed.insert(id);
@@ -45,10 +48,11 @@ fn kernel(
     plan: Plan,
     placed: &EntitySet<FuncId>,
     shared: &BTreeSet<GlobalId>,
+    fixed: &EntitySet<GlobalId>,
 ) -> Function {
     let mut builder = Builder::replacing(old, &[Type::I32; 4], &[]);
     let inputs = builder.inputs();
-    let interior = Interior::of(old, &|builtin| place::stride(plan, builtin));
+    let interior = Interior::of(old, fixed, &|builtin| place::stride(plan, builtin));
     let interior = (interior.accesses >= plan.checks_worth_a_copy).then_some(&interior);
     let runner = Runner { old, placed, shared, interior };
     count(&mut &mut builder, inputs[0], inputs[1], |builder, x| {

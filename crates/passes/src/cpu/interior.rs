@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Builder, Builtin, Effect, Function, InstData, Op, Region, Space, Type, Value,
+    Access, Builder, Builtin, Effect, Function, GlobalId, InstData, Op, Region, Space, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -81,6 +81,7 @@ pub(super) type Strides<'a> = &'a dyn Fn(Builtin) -> Option<i64>;
 
 pub(super) struct Interior<'a> {
     function: &'a Function,
+    fixed: &'a EntitySet<GlobalId>,
     /// For each value that is the same along a row, and can be computed at a gang's start: the
     /// longest chain of instructions that this takes.
     level: SecondaryMap<Value, Option<u32>>,
@@ -101,9 +102,15 @@ pub(super) struct Interior<'a> {
 }
 
 impl<'a> Interior<'a> {
-    pub fn of(function: &'a Function, strides: Strides<'_>) -> Interior<'a> {
+    /// `fixed` has the globals that hold the same bytes throughout a launch.
+    pub fn of(
+        function: &'a Function,
+        fixed: &'a EntitySet<GlobalId>,
+        strides: Strides<'_>,
+    ) -> Interior<'a> {
         let mut interior = Interior {
             function,
+            fixed,
             level: SecondaryMap::new(),
             placed: EntitySet::new(),
             borders: EntitySet::new(),
@@ -129,7 +136,9 @@ impl<'a> Interior<'a> {
     fn classify(&mut self, data: &InstData, strides: Strides<'_>) {
         let keeps_level = match data.op {
             Op::Thread(builtin) => strides(builtin) == Some(0),
-            Op::Read(Access::Plain) => reads_parameter(self.function, data),
+            Op::Read(Access::Plain) => {
+                reads_parameter(self.function, data) || self.reads_header(data)
+            }
             op => op.effect() == Effect::Pure,
         };
         let depth =
@@ -153,6 +162,23 @@ impl<'a> Interior<'a> {
                     .or_else(|| level.map(|_| Sum { terms: vec![(result, 1)], ..Sum::default() }));
             }
         }
+    }
+
+    /// Whether a read is of a fixed place in a fixed buffer, such as a texture's sizes, under a guard
+    /// that makes it safe anywhere.
+    fn reads_header(&self, read: &InstData) -> bool {
+        let (function, memory) = (self.function, read.args[0]);
+        let Some((Op::ULt, &[last, size])) = function.expression(read.args[2]) else {
+            return false;
+        };
+        let [Some(index), Some(last)] = [read.args[1], last].map(|value| function.as_bits(value))
+        else {
+            return false;
+        };
+        let end = index.saturating_add(read.results.len() as u64);
+        function.as_global(memory).is_some_and(|global| self.fixed.contains(global))
+            && function.expression(size) == Some((Op::Size, &[memory]))
+            && end.saturating_mul(function.ty(read.results[0]).size()) - 1 <= last
     }
 
     fn sum(&self, value: Value) -> Option<Sum> {
