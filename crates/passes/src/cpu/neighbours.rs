@@ -65,7 +65,7 @@ impl Pairer<'_> {
 }
 
 /// Whether every index below `length` is within the memory, whatever branches have been taken.
-fn is_whole_length(function: &Function, memory: Value, length: Value) -> bool {
+pub(super) fn is_whole_length(function: &Function, memory: Value, length: Value) -> bool {
     let Some((Op::LShr, &[size, shift])) = function.expression(length) else { return false };
     function.as_bits(shift) == Some(2) && function.expression(size) == Some((Op::Size, &[memory]))
 }

@@ -9,6 +9,7 @@ use crate::cpu::pattern::{Pattern, exchange, is_in, reads_parameter};
 use crate::cpu::shapes::Shape;
 
 /// One part's share of an access.
+#[derive(Clone)]
 pub(super) struct Part {
     pub op: Op,
     pub memory: Value,
@@ -77,6 +78,7 @@ impl Vectoriser<'_, '_> {
             self.private_access(rewriter, data, &parts, pattern)
         } else {
             self.combined_update(rewriter, data, &parts)
+                .or_else(|| self.through_windows(rewriter, data, &parts))
                 .unwrap_or_else(|| self.by_parts(rewriter, data, parts, pattern))
         };
         for (position, &result) in data.results.iter().enumerate() {

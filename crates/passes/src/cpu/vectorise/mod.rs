@@ -16,6 +16,7 @@ mod strided;
 mod tables;
 mod values;
 mod waves;
+mod windows;
 
 use std::rc::Rc;
 
@@ -32,6 +33,7 @@ use crate::Target;
 use affine::Segment;
 use control::Meeting;
 use private::PrivateLayout;
+use windows::Windows;
 
 pub(crate) fn vectorise(module: &mut Module, target: &Target) {
     let gang = Gang::of(module, target);
@@ -72,6 +74,7 @@ impl Program<'_> {
             gang,
             is_whole_group: module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1),
             shapes: shapes.clone(),
+            windows: Windows::of(module, old, &shapes, gang),
             segments: SecondaryMap::new(),
             mask: Values::new(),
             may_be_idle: false,
@@ -107,6 +110,7 @@ struct Vectoriser<'a, 'm> {
     gang: Gang,
     is_whole_group: bool,
     shapes: Rc<Shapes>,
+    windows: Windows,
     /// For affine and mostly affine values. The rewriter has the scalars and vectors of the rest.
     segments: SecondaryMap<Value, Vec<Segment>>,
     /// Which lanes are running, a part at a time.
