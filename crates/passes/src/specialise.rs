@@ -23,7 +23,7 @@ struct Specialiser<'a> {
 
 impl Rewrite for Specialiser<'_> {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
-        let (data, target) = (&r.old[inst], self.target);
+        let (old, data, target) = (r.old, &r.old[inst], self.target);
         let result = match (data.op, self.wave_size) {
             (Op::OnDevice(device), _) => r.bool(device == target.device),
             (Op::WaveSize, Some(size)) => r.i32(size),
@@ -35,6 +35,7 @@ impl Rewrite for Specialiser<'_> {
             (Op::Assert(_) | Op::Aligned(_), _) if !target.asserts => return,
             (Op::InBounds, _) if !target.checks() => return r.copy_as(Op::ULt, inst),
             (Op::Unroll(_), _) if target.checks() => return,
+            (Op::Known, _) if target.checks() => r.zero(old.ty(data.results[0]).clone()),
             _ => return r.copy(self, inst),
         };
         r.set(data.results[0], result);

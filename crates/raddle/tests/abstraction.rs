@@ -88,3 +88,24 @@ fn a_texture_in_a_struct_keeps_its_known_format() {
         (lines(", Pair(image, smooth)", ", Pair pair", "pair."), lines("", "", ""));
     assert!(wrapped < 2 * direct, "{wrapped} lines, against {direct}");
 }
+
+#[test]
+fn a_texture_chosen_at_run_time_does_not_copy_the_code_of_every_format() {
+    let lines = |declarations: &str, image: &str| {
+        let sample = |at| format!("sum += {image}.SampleLevel(smooth, sum.xy + {at}, 0);");
+        let samples: String = (0..20).map(sample).collect();
+        let variant = format!(
+            "SamplerState smooth; {declarations}
+            float result(uint x, uint y) {{ float4 sum = x; {samples} return sum.x; }}"
+        );
+        code(&variant, DeviceKind::Cpu).lines().count()
+    };
+    let direct = lines("Texture2D image;", "image");
+    let alike = lines("Texture2D images[8]; uniform uint which;", "images[which]");
+    assert!(alike < 2 * direct, "{alike} lines, against {direct}");
+    let unlike = lines(
+        r#"Texture2D plain; [format("rgba8")] Texture2D packed; uniform bool which;"#,
+        "(which ? plain : packed)",
+    );
+    assert!(unlike < 3 * direct, "{unlike} lines, against {direct}");
+}

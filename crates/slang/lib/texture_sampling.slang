@@ -15,9 +15,12 @@ struct __Sampler
     uint __word(__SamplerWord word, uint index = 0) { return __element(__words, uint(word) + index); }
     bool __isLinear(__SamplerWord word) { return __Filter(__word(word)) == __Filter.Linear; }
 
+    __Address __address(int axis) { return __Address(__word(__SamplerWord.Addresses, axis)); }
+    bool __hasBorder() { return __address(0) == __Address.Border | __address(1) == __Address.Border | __address(2) == __Address.Border; }
+
     float4 __border()
     {
-        float4 colour;
+        float4 colour = 0.0;
         [ForceUnroll] for (int i = 0; i < 4; i++)
             colour[i] = asfloat(__word(__SamplerWord.Border, i));
         return colour;
@@ -43,6 +46,8 @@ struct __Lookup
     int3 offset;
     bool compares;
     float reference;
+    // What a texel's 1 is read as.
+    float one;
 }
 
 // Two neighbouring texels along one axis, and how far the point is from the first to the second.
@@ -127,7 +132,7 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     {
         let layers = __level(0).size.z / (1 + 5 * Cube);
         let layer = N > Axes + Cube ? min(uint(__roundEven(location[N - 1])), max(layers, 1) - 1) : 0;
-        __Lookup at = { sampler, reinterpret<float3>(location), layer, reinterpret<int3>(offset), false, 0.0 };
+        __Lookup at = { sampler, reinterpret<float3>(location), layer, reinterpret<int3>(offset), false, 0.0, 1.0 };
         if (Cube == 1)
         {
             let face = __face(at.point);
@@ -145,9 +150,9 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
         return at;
     }
 
-    [__inline] Texel __fetch(__Lookup at, __Level level, uint3 place, bool isInside)
+    [__inline] Texel __fetch(__Lookup at, uint index, bool isInside)
     {
-        var texel = select(isInside, __read(level.index(place)), Texel(at.sampler.__border()));
+        var texel = select(isInside, __read(index, at.one), Texel(at.sampler.__border()));
         if (at.compares)
         {
             [ForceUnroll] for (int i = 0; i < 4; i++)
@@ -160,7 +165,7 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     {
         if (axis >= Axes)
             return { int2(axis == 2 ? int(at.layer) : 0), bool2(true), 0.0 };
-        let address = Cube == 1 ? __Address.Clamp : __Address(at.sampler.__word(__SamplerWord.Addresses, axis));
+        let address = Cube == 1 ? __Address.Clamp : at.sampler.__address(axis);
         return __span(at.point[axis], int(level.size[axis]), at.offset[axis], address, isLinear);
     }
 
@@ -169,13 +174,13 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     {
         precise float2 scaled = saturate(at.point.xy) * float(level.size.x) - 0.5;
         let size = int(level.size.x);
-        Texel[4] corners;
+        Texel[4] corners = {};
         Texel sum = T.Element(0);
         int missing = -1;
         [unroll] for (int i = 0; i < 4; i++)
         {
             let texel = int2(floor(scaled)) + int2(i & 1, i >> 1);
-            corners[i] = __fetch(at, level, __aroundCube(texel, at.layer, size), true);
+            corners[i] = __fetch(at, level.index(__aroundCube(texel, at.layer, size)), true);
             let isMissing = all(uint2(texel) >= uint(size));
             missing = select(isMissing, i, missing);
             sum += select(isMissing, T.Element(0), corners[i]);
@@ -193,12 +198,12 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
             return __cubeCorners(at, level);
         else
         {
-            Texel[4] corners;
+            // With all four indices ahead of the first read, a CPU can make the reads as one.
+            let rows = uint2(level.index(uint3(0, y.texels[0], z)), level.index(uint3(0, y.texels[1], z)));
+            let indices = rows.xxyy + uint4(x.texels.xyxy);
+            Texel[4] corners = {};
             [unroll] for (int i = 0; i < (Axes == 1 ? 2 : 4); i++)
-            {
-                let place = uint3(int3(x.texels[i & 1], y.texels[i >> 1], z));
-                corners[i] = __fetch(at, level, place, isInside & x.inside[i & 1] & y.inside[i >> 1]);
-            }
+                corners[i] = __fetch(at, indices[i], isInside & x.inside[i & 1] & y.inside[i >> 1]);
             return corners;
         }
     }
@@ -211,7 +216,7 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
         if (!isLinear)
         {
             let place = uint3(int3(x.texels[0], y.texels[0], z.texels[0]));
-            return __fetch(at, level, place, x.inside[0] & y.inside[0] & z.inside[0]);
+            return __fetch(at, level.index(place), x.inside[0] & y.inside[0] & z.inside[0]);
         }
         Texel result = T.Element(0);
         [unroll] for (int i = 0; i < (Axes == 3 ? 2 : 1); i++)
@@ -234,14 +239,18 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
         lod = clamp(lod, asfloat(sampler.__word(__SamplerWord.MinLod)), asfloat(sampler.__word(__SamplerWord.MaxLod)));
         let isLinear = blends & select(lod > 0, sampler.__isLinear(__SamplerWord.Min), sampler.__isLinear(__SamplerWord.Mag));
 
-        lod = __word(__format, __FormatWord.HasMips) != 0 && lod > 0 ? min(lod, float(__levelCount() - 1)) : 0.0;
+        let format = __settled(__format);
+        lod = __word(format, __FormatWord.HasMips) != 0 && lod > 0 ? min(lod, float(__levelCount() - 1)) : 0.0;
         if (!(blends & sampler.__isLinear(__SamplerWord.Mip)))
             lod = max(ceil(lod - 0.5), 0.0);
         let weight = lod - floor(lod);
+        // Blending the stored integers leaves one division for a sample, in place of one for each texel.
+        if (T.Element is float && !at.compares && !sampler.__hasBorder())
+            at.one = __storedOne(format);
         var result = __filter(at, __level(uint(lod)), isLinear);
         if (weight > 0)
             result = __blend(result, __filter(at, __level(uint(lod) + 1), isLinear), weight);
-        return result;
+        return result / T.Element(at.one);
     }
 
     // How far a step of the location goes, in texels of the first level, squared.
@@ -275,7 +284,7 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     // Each of the four has an offset of its own, and is the upper left texel there.
     [__inline] Texel __gather(__Lookup at, int channel, vector<int, Axes> offsets[4])
     {
-        Texel gathered;
+        Texel gathered = T.Element(0);
         [unroll] for (int i = 0; i < 4; i++)
         {
             at.offset = reinterpret<int3>(offsets[i]);

@@ -40,6 +40,20 @@ uint __word(__View<uint> format, __FormatWord word, uint index = 0)
     return __element(format, uint(word) + index);
 }
 
+// A texture that is chosen at run time still has a known format, if all the choices have the same.
+[__op("known")] __View<uint> __known(__View<uint> format);
+[__inline] bool __isKnown(__View<uint> format) { return __length(__known(format)) != 0; }
+[__inline] __View<uint> __settled(__View<uint> format) { return select(__isKnown(format), __known(format), format); }
+
+// The integer that stands for 1 in every channel of a format, or else 1. Texels that are read with
+// this for `one` need no division.
+[__inline] float __storedOne(__View<uint> format)
+{
+    let width = __word(format, __FormatWord.Widths);
+    let isUnorm = __Encoding(__word(format, __FormatWord.Encoding)) == __Encoding.Unorm;
+    return select(isUnorm & width % 8 == 0, float((1 << width) - 1), 1.0);
+}
+
 // The bits of one channel, somewhere in the four words of a texel.
 struct __Channel
 {
@@ -64,10 +78,17 @@ struct __Channel
         return select(start < 64, select(start < 32, words.x, words.y), select(start < 96, words.z, words.w)) >> start & mask();
     }
 
-    [__inline] float decode(uint bits, __View<uint> format)
+    // `value / mask()` with no division. It rounds alike for every value of every format, fused or not.
+    float fraction(float value)
+    {
+        let step = 1.0 / float(mask() + 1);
+        return mad(value, step, value * (step / float(mask())));
+    }
+
+    [__inline] float decode(uint bits, __View<uint> format, float one)
     {
         if (encoding == __Encoding.Unorm)
-            return float(int(bits)) / float(mask());
+            return one == 1.0 ? fraction(float(int(bits))) : float(int(bits));
         if (encoding == __Encoding.Snorm)
             return max(float(signed(bits)) / float(mask() / 2), -1.0);
         if (encoding == __Encoding.Srgb)
@@ -116,17 +137,17 @@ uint __smallFloat(float value, uint fractionBits)
     return isinf(value) && value > 0 ? infinity : min(((exponent - 113) << fractionBits) + steps, infinity - 1);
 }
 
-[__inline] vector<S, 4> __decode<S>(uint4 words, __View<uint> format)
+[__inline] vector<S, 4> __decode<S>(uint4 words, __View<uint> format, float one)
 {
-    vector<S, 4> texel;
+    vector<S, 4> texel = S(0);
     [ForceUnroll] for (int i = 0; i < 4; i++)
     {
         let channel = __Channel(format, i);
         let bits = channel.read(words);
         if (channel.width == 0)
-            texel[i] = S(i == 3);
+            texel[i] = S(i == 3 ? one : 0.0);
         else if (S is __BuiltinFloatingPointType)
-            texel[i] = S(channel.decode(bits, format));
+            texel[i] = S(channel.decode(bits, format, one));
         else
             texel[i] = channel.encoding == __Encoding.Sint ? S(channel.signed(bits)) : S(bits);
     }
@@ -152,13 +173,63 @@ uint __smallFloat(float value, uint fractionBits)
     return words;
 }
 
+[__inline] vector<T.Element, 4> __readTexel<T : ITexelElement>(__View<uint8_t> bytes, __View<uint> format, uint index, float one)
+{
+    let size = __word(format, __FormatWord.Size);
+    if (size == 0)
+        return __channels(__element(__cast<T>(bytes), index));
+    uint4 words = 0;
+    switch (size)
+    {
+    case 1: words.x = __element(bytes, index); break;
+    case 2: words.x = __element(__cast<uint16_t>(bytes), index); break;
+    case 4: words.x = __element(__cast<uint>(bytes), index); break;
+    case 8: words.xy = __element(__cast<uint2>(bytes), index); break;
+    case 12: words.xyz = __element(__cast<uint3>(bytes), index); break;
+    default: words = __element(__cast<uint4>(bytes), index); break;
+    }
+    return __decode<T.Element>(words, format, one);
+}
+
+[__inline] void __writeTexel<T : ITexelElement>(__View<uint8_t> bytes, __View<uint> format, uint index, T value)
+{
+    let size = __word(format, __FormatWord.Size);
+    if (size == 0)
+    {
+        __element(__cast<T>(bytes), index) = value;
+        return;
+    }
+    let words = __encode(__channels(value), format);
+    switch (size)
+    {
+    case 1: __element(bytes, index) = uint8_t(words.x); break;
+    case 2: __element(__cast<uint16_t>(bytes), index) = uint16_t(words.x); break;
+    case 4: __element(__cast<uint>(bytes), index) = words.x; break;
+    case 8: __element(__cast<uint2>(bytes), index) = words.xy; break;
+    case 12: __element(__cast<uint3>(bytes), index) = words.xyz; break;
+    default: __element(__cast<uint4>(bytes), index) = words; break;
+    }
+}
+
+// Where the format is not known until the kernel runs, all accesses share one copy of that code.
+[noinline] vector<T.Element, 4> __readAnyTexel<T : ITexelElement>(__View<uint8_t> bytes, __View<uint> format, uint index, float one)
+{
+    return __readTexel<T>(bytes, format, index, one);
+}
+
+[noinline] void __writeAnyTexel<T : ITexelElement>(__View<uint8_t> bytes, __View<uint> format, uint index, T value)
+{
+    __writeTexel(bytes, format, index, value);
+}
+
 // A typed buffer keeps whole `T`s, each of which its format could hold.
 [__inline] T __asStored<T>(T value, __View<uint> format)
 {
     if (T is ITexelElement)
     {
+        format = __settled(format);
         if (__word(format, __FormatWord.Size) != 0)
-            return reinterpret<T>(__decode<T.Element>(__encode(__channels(value), format), format));
+            return reinterpret<T>(__decode<T.Element>(__encode(__channels(value), format), format, 1.0));
     }
     return value;
 }
@@ -188,42 +259,19 @@ struct __Texels<T : ITexelElement>
     // One that does not exist is empty.
     __Level __level(uint index) { return __elementIfAny(__levels, index); }
 
-    [ForceInline] Texel __read(uint index)
+    [ForceInline] Texel __read(uint index, float one = 1.0)
     {
-        let size = __word(__format, __FormatWord.Size);
-        if (size == 0)
-            return __channels(__element(__cast<T>(__bytes), index));
-        uint4 words = 0;
-        switch (size)
-        {
-        case 1: words.x = __element(__bytes, index); break;
-        case 2: words.x = __element(__cast<uint16_t>(__bytes), index); break;
-        case 4: words.x = __element(__cast<uint>(__bytes), index); break;
-        case 8: words.xy = __element(__cast<uint2>(__bytes), index); break;
-        case 12: words.xyz = __element(__cast<uint3>(__bytes), index); break;
-        default: words = __element(__cast<uint4>(__bytes), index); break;
-        }
-        return __decode<T.Element>(words, __format);
+        let texel = __isKnown(__format) ? __readTexel<T>(__bytes, __known(__format), index, one) : __readAnyTexel<T>(__bytes, __format, index, one);
+        // There is no texture past the end of an array of them, so not even an alpha of 1.
+        return select(__length(__format) != 0, texel, Texel(T.Element(0)));
     }
 
     [ForceInline] void __write(uint index, T value)
     {
-        let size = __word(__format, __FormatWord.Size);
-        if (size == 0)
-        {
-            __element(__cast<T>(__bytes), index) = value;
-            return;
-        }
-        let words = __encode(__channels(value), __format);
-        switch (size)
-        {
-        case 1: __element(__bytes, index) = uint8_t(words.x); break;
-        case 2: __element(__cast<uint16_t>(__bytes), index) = uint16_t(words.x); break;
-        case 4: __element(__cast<uint>(__bytes), index) = words.x; break;
-        case 8: __element(__cast<uint2>(__bytes), index) = words.xy; break;
-        case 12: __element(__cast<uint3>(__bytes), index) = words.xyz; break;
-        default: __element(__cast<uint4>(__bytes), index) = words; break;
-        }
+        if (__isKnown(__format))
+            __writeTexel(__bytes, __known(__format), index, value);
+        else
+            __writeAnyTexel(__bytes, __format, index, value);
     }
 
     [ForceInline] T __load(uint3 place, uint mip)

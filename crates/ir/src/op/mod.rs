@@ -223,6 +223,9 @@ operations! {
     Slice "slice" Slice Pure High..Mid;
     /// A view of the same bytes as other elements. It is `aligned` to them, or else rounded down.
     Cast "cast" Cast Pure High..Mid;
+    /// The same view, if the compiler can tell which constant memory it is of; or else an empty one.
+    /// A choice between that and an empty view counts as that, so no result may depend on which.
+    Known "known" Known Pure High..Mid;
     /// Reports a view whose start is not a multiple of this many bytes, if asserts are on.
     Aligned(u32) "aligned" Aligned Reports High..Mid;
     /// A pointer, or a view's start, as an `i64` (see [`crate::interface::pointer_bits`]).

@@ -44,6 +44,7 @@ pub(crate) enum Rule {
     Length,
     Slice,
     Cast,
+    Known,
     Aligned,
     ToInteger,
     FromInteger,
@@ -174,6 +175,7 @@ impl Op {
             (Rule::Slice, _, [view @ Type::View(_), start, length]) => {
                 when(is_index(start) && is_index(length), view)
             }
+            (Rule::Known, _, [view @ Type::View(_)]) => Some((*view).clone()),
             (Rule::ToInteger, _, [Type::Pointer(_) | Type::View(_)]) => Some(Type::I64),
             (Rule::Load, _, [Type::Pointer(to)]) => Some((**to).clone()),
             (_, Op::Atomic(op), [Type::Pointer(to), operands @ ..]) => {

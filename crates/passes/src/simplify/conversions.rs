@@ -7,6 +7,7 @@ use raddle_ir::{Scalar, Space, Type, Value};
 
 use super::terms::Term::{K, Unary};
 use super::terms::Terms;
+use super::views;
 
 /// An operation whose first operand is `a`, and that has no other that matters here.
 pub(super) fn unary(t: &mut Terms<'_>, op: Op, a: Value, ty: &Type) -> Option<Value> {
@@ -34,6 +35,8 @@ pub(super) fn unary(t: &mut Terms<'_>, op: Op, a: Value, ty: &Type) -> Option<Va
         (FromInteger, Unary(ToInteger, x)) if t.b.ty(x) == ty => x,
         (Any | All | Lane, Unary(Splat, x)) => x,
         (MemoryOf, K(id)) if *ty == Type::Memory(Space::Device) => t.buffer(id)?,
+        (Known, _) => views::sole_constant(t, a)?,
+        (Length, _) => t.b.bits(Type::I64, views::length(t, a)?),
         (Unpack(table), Unary(Pack(held), x)) if table == held => x,
         (Holds(table), Unary(Pack(held), _)) => t.b.bool(table == held),
         _ => return None,

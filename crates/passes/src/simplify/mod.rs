@@ -20,6 +20,7 @@ mod memory;
 mod range;
 mod speculate;
 mod terms;
+mod views;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{

@@ -1,6 +1,6 @@
 //! Unrolls loops whose trip count is a constant, where the code stays small.
 //!
-//! Leaves: tidy functions, without `unroll` hints.
+//! Leaves: tidy functions, without `unroll` hints or `known`, since no more can become known.
 
 mod trips;
 
@@ -23,6 +23,9 @@ pub(crate) fn unroll(module: &mut Module, target: &Target) {
             result = Some(tidied(unrolled, context));
         }
         let function = result.as_ref().unwrap_or(function);
+        if function.ops().any(|op| op == Op::Known) {
+            return Some(tidied(rewrite(function, &mut WithoutHints), context));
+        }
         let has_hints = function.ops().any(|op| matches!(op, Op::Unroll(_)));
         if has_hints { Some(rewrite(function, &mut WithoutHints)) } else { result }
     });
@@ -81,8 +84,14 @@ struct WithoutHints;
 
 impl Rewrite for WithoutHints {
     fn inst(&mut self, r: &mut Rewriter<'_>, inst: Inst) {
-        if !matches!(r.old[inst].op, Op::Unroll(_)) {
-            r.copy(self, inst);
+        let (old, data) = (r.old, &r.old[inst]);
+        match data.op {
+            Op::Unroll(_) => {}
+            Op::Known => {
+                let empty = r.zero(old.ty(data.results[0]).clone());
+                r.set(data.results[0], empty);
+            }
+            _ => r.copy(self, inst),
         }
     }
 }

@@ -16,6 +16,8 @@ use crate::decls::{DeclId, DeclKind};
 use crate::syntax::ast::{ExprKind, Ident, Modifiers};
 use crate::types::{DeclRef, Term, Ty};
 
+/// A longer array of resources is copied to memory, and indexed there.
+const MAX_CHOICES: u32 = 256;
 /// The most resources that a program can have.
 const MAX_SLOTS: u64 = 1 << 16;
 /// How many pointers deep a parameter's type is described.
@@ -371,6 +373,26 @@ impl Lowerer<'_, '_> {
             slot: whole.slot.filter(|_| !is_unbound).map(|first| first + before),
             ..whole
         })
+    }
+
+    /// An element of an array of resources as a choice among them, which shows the optimiser what
+    /// they have in common, such as a format.
+    pub(super) fn choose_resource(&mut self, array: &Bound, index: Value) -> Option<Value> {
+        let Type::Array(element, count @ ..=MAX_CHOICES) = self.ir_type(array.ty) else {
+            return None;
+        };
+        if !holds_resources(&element) {
+            return None;
+        }
+        let none = self.b.zero((*element).clone());
+        let chosen = (0..count).fold(none, |other, position| {
+            let candidate = self.bound_member(array.clone(), position);
+            let candidate = self.load(&candidate);
+            let is_chosen = self.b.op_with(Op::Eq, index, position.into());
+            self.b.op(Op::Select, &[is_chosen, candidate, other])
+        });
+        let exists = self.b.op_with(Op::InBounds, index, count.into());
+        Some(self.b.op(Op::Select, &[exists, chosen, none]))
     }
 
     pub(super) fn has_resources(&mut self, part: &Bound) -> bool {

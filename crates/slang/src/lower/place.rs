@@ -203,6 +203,11 @@ impl Lowerer<'_, '_> {
         if let Some(index) = known {
             return (self.member(whole.clone(), index), whole);
         }
+        if let (Place::Bound(array), &[index], Use::Read) = (&whole, indices, usage)
+            && let Some(chosen) = self.choose_resource(array, index)
+        {
+            return (Place::Value(chosen), whole);
+        }
         let pointer = self.pointer_to(whole, usage);
         let element = self.b.op(Op::Element, &[&[pointer], indices].concat());
         (Place::Memory(element), Place::Memory(pointer))
