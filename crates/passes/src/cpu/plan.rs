@@ -72,7 +72,7 @@ impl Plan {
         let profile = Profile::of(&mut Analysis::new(module, Gang::new([isa.lanes(), rows], isa)));
         let threads: u32 = size.iter().product();
         let whole_group = threads.next_power_of_two();
-        let group_fits = whole_group <= most_lanes && fits(&profile, whole_group / isa.lanes());
+        let group_fits = whole_group <= most_lanes && fits_as_group(&profile, whole_group / isa.lanes());
         let lanes = match (module.kernel.wave_size, target.gang) {
             (Some(wave), _) if has_waves => wave,
             (_, Some(lanes)) => lanes,
@@ -118,6 +118,12 @@ pub(super) fn has_calls(module: &Module) -> bool {
 
 fn fits(profile: &Profile, parts: u32) -> bool {
     profile.size * u64::from(parts) <= SIZE_BUDGET
+}
+
+/// Code with no loop can be longer, since then all of its shared memory may stay in registers.
+fn fits_as_group(profile: &Profile, parts: u32) -> bool {
+    let left = (profile.size - profile.foldable) * u64::from(parts);
+    fits(profile, parts) || !profile.has_loop && left <= 4 * SIZE_BUDGET
 }
 
 /// Roughly the cycles that one thread takes in a gang of this many lanes.

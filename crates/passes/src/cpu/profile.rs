@@ -1,8 +1,9 @@
 //! Estimates what a kernel spends its time on, for choosing its gang.
 
-use raddle_ir::{Function, InstData, Op, Region, Scalar};
+use cranelift_entity::EntitySet;
+use raddle_ir::{Builtin, Function, InstData, Op, Region, Scalar, Space, Value};
 
-use super::pattern::{Pattern, run_length};
+use super::pattern::{Pattern, is_in, run_length};
 use super::shapes::{Analysis, Instance, Shape, Shapes};
 
 /// How many times a loop is taken to repeat.
@@ -19,6 +20,8 @@ pub(super) struct Profile {
     pub gathers: f64,
     /// Instructions that are repeated for each vector of the gang.
     pub size: u64,
+    /// Those of them that fold away if the gang is a whole group, whose local ids are constants.
+    pub foldable: u64,
     /// Instructions that compute numbers which no stride describes.
     pub arithmetic: u64,
     /// The most varying values that any loop carries.
@@ -40,11 +43,32 @@ impl Profile {
         self.varying += weight * inner.varying;
         self.gathers += weight * inner.gathers;
         self.size += inner.size;
+        self.foldable += inner.foldable;
         self.arithmetic += inner.arithmetic;
         self.carried = self.carried.max(inner.carried);
         self.has_loop |= inner.has_loop;
         self.has_divergent_loop |= inner.has_divergent_loop;
     }
+}
+
+/// The values that follow from constants and a thread's place in its group.
+fn local_values(function: &Function) -> EntitySet<Value> {
+    let mut local = EntitySet::new();
+    local.extend(function.values().filter(|&value| function.as_bits(value).is_some()));
+    for data in function.walk(function.body()).map(|inst| &function[inst]) {
+        let is_local = match data.op {
+            Op::Thread(id) => Builtin::LOCAL.contains(&id) || id == Builtin::LocalIndex,
+            op => op.is_lanewise() && data.args.iter().all(|&arg| local.contains(arg)),
+        };
+        local.extend(data.results.iter().copied().filter(|_| is_local));
+    }
+    local
+}
+
+struct Facts<'a> {
+    function: &'a Function,
+    shapes: &'a Shapes,
+    local: EntitySet<Value>,
 }
 
 struct Profiler<'a, 'm> {
@@ -59,27 +83,29 @@ impl Profiler<'_, '_> {
         }
         let (function, shapes) =
             (&self.analysis.module.functions[instance.0], self.analysis.shapes(&instance));
-        let profile = self.region(function, &shapes, function.body());
+        let facts = Facts { function, shapes: &shapes, local: local_values(function) };
+        let profile = self.region(&facts, function.body());
         self.callees.insert(instance, profile);
         profile
     }
 
-    fn region(&mut self, function: &Function, shapes: &Shapes, region: Region) -> Profile {
+    fn region(&mut self, facts: &Facts<'_>, region: Region) -> Profile {
         let mut profile = Profile::default();
-        for &inst in function.insts(region) {
-            profile.add(self.inst(function, shapes, &function[inst]), 1.0);
+        for &inst in facts.function.insts(region) {
+            profile.add(self.inst(facts, &facts.function[inst]), 1.0);
         }
         profile
     }
 
-    fn inst(&mut self, function: &Function, shapes: &Shapes, data: &InstData) -> Profile {
+    fn inst(&mut self, facts: &Facts<'_>, data: &InstData) -> Profile {
+        let Facts { function, shapes, .. } = *facts;
         let is_vector =
             |&value| matches!(shapes.of(value), Shape::Varying | Shape::MostlyAffine(_));
         let mut profile = Profile::default();
         match data.op {
             op if self.analysis.module.is_rare_call(op) => profile.size = 2,
             Op::Call(callee) => {
-                return Profile { size: 0, ..self.instance(shapes.instance(callee, &data.args)) };
+                return Profile { size: 0, foldable: 0, ..self.instance(shapes.instance(callee, &data.args)) };
             }
             Op::Read(_) | Op::Write(_) | Op::Update(_) => {
                 let run = run_length(data);
@@ -113,9 +139,18 @@ impl Profiler<'_, '_> {
             op if op.is_exit() => {}
             _ => profile.uniform = 1.0,
         }
+        let is_local = |value: Value| facts.local.contains(value);
+        profile.foldable = match data.op {
+            Op::Write(_) if is_in(function, data, Space::Shared) && is_local(data.args[1]) => profile.size,
+            Op::Read(_) if is_in(function, data, Space::Shared) && is_local(data.args[1]) => {
+                profile.size.saturating_sub(1)
+            }
+            _ if data.results.iter().any(|&result| is_local(result)) => profile.size,
+            _ => 0,
+        };
         let weight = if matches!(data.op, Op::Loop(_)) { TRIPS } else { 1.0 };
         for &region in &data.regions {
-            profile.add(self.region(function, shapes, region), weight);
+            profile.add(self.region(facts, region), weight);
         }
         profile
     }

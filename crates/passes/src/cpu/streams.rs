@@ -22,6 +22,9 @@ const LINE_BYTES: i64 = 64;
 /// About what a core consumes in the time that memory takes to answer.
 const AHEAD_BYTES: i64 = 2048;
 
+/// An access that leaps by more elements than this is left to the processor.
+const MAX_STEP: i64 = 1 << 16;
+
 /// Buffers that together are smaller than this may well stay in the cache, for the next launch.
 const LEAST_STREAMED_BYTES: u64 = 48 << 20;
 
@@ -29,12 +32,13 @@ pub(crate) fn stream(module: &mut Module, target: &Target) {
     let kernel = &module.functions[module.kernel.function];
     let mut buffers = kernel.globals();
     buffers.retain(|&id| module.globals[id].space() == Space::Device);
-    let can_bypass =
-        Gang::of(module, target).columns >= 16 && target.isa != Isa::Neon && !target.aliasing;
+    let gang = Gang::of(module, target);
+    let can_bypass = gang.columns >= 16 && target.isa != Isa::Neon && !target.aliasing;
     let only_written =
         if can_bypass { only_written(module, buffers.clone()) } else { BTreeSet::new() };
     let mut streamer = Streamer {
         target,
+        gang,
         buffers,
         only_written,
         steps: SecondaryMap::new(),
@@ -67,10 +71,13 @@ struct Step {
     /// That loop's depth, or 0 for none.
     depth: usize,
     size: Option<i64>,
+    /// A value from outside the loop by which the size is multiplied, such as a row's length.
+    factor: Option<Value>,
 }
 
 struct Streamer<'a> {
     target: &'a Target,
+    gang: Gang,
     buffers: BTreeSet<GlobalId>,
     only_written: BTreeSet<GlobalId>,
     steps: SecondaryMap<Value, Step>,
@@ -85,52 +92,68 @@ struct Streamer<'a> {
 impl Streamer<'_> {
     fn step(&self, function: &Function, data: &InstData) -> Step {
         let depth = data.args.iter().map(|&arg| self.steps[arg].depth).max().unwrap_or(0);
-        let size = |position: usize| {
-            let step = self.steps[data.args[position]];
-            if step.depth < depth { Some(0) } else { step.size }
+        let of = |position: usize| match self.steps[data.args[position]] {
+            step if step.depth < depth => Some((0, None)),
+            step => Some((step.size?, step.factor)),
         };
         let constant = || {
             function.as_bits(data.args[1]).map(|bits| function.scalar(data.args[1]).signed(bits))
         };
-        let size = || match data.op {
-            Op::Add => size(0)?.checked_add(size(1)?),
-            Op::Sub => size(0)?.checked_sub(size(1)?),
-            Op::Mul => size(0)?.checked_mul(constant()?),
-            Op::Shl => size(0)?.checked_mul(1 << (constant()? & 31)),
-            Op::ZExt | Op::SExt | Op::Narrow => size(0),
+        let scaled = |by: i64| of(0).and_then(|(size, factor)| Some((size.checked_mul(by)?, factor)));
+        let growth = || match data.op {
+            Op::Add | Op::Sub => {
+                let ((a, first), (b, second)) = (of(0)?, of(1)?);
+                let size = if data.op == Op::Add { a.checked_add(b) } else { a.checked_sub(b) };
+                (a == 0 || b == 0 || first == second).then_some((size?, first.or(second)))
+            }
+            Op::Mul if let Some(constant) = constant() => scaled(constant),
+            Op::Mul => [(0, 1), (1, 0)].into_iter().find_map(|(moving, fixed)| {
+                let ((size, None), factor) = (of(moving)?, data.args[fixed]) else { return None };
+                (self.steps[factor].depth < depth).then_some((size, Some(factor)))
+            }),
+            Op::Shl => scaled(1 << (constant()? & 31)),
+            Op::ZExt | Op::SExt | Op::Narrow => of(0),
             _ => None,
         };
         let is_pure = data.op.effect() == Effect::Pure || is_in(function, data, Space::Uniform);
-        Step { depth: if is_pure { depth } else { self.depth }, size: size() }
+        let (size, factor) = growth().unzip();
+        Step { depth: if is_pure { depth } else { self.depth }, size, factor: factor.flatten() }
     }
 
-    /// The indices to ask for, a line apart, ahead of a consecutive access that moves steadily on.
-    fn lines_ahead(&mut self, function: &Function, access: &InstData) -> Option<Vec<u64>> {
-        let (memory, index) = (access.args[0], access.args[1]);
-        let ty = function.ty(*access.results.first().or(access.args.get(3))?);
-        let is_consecutive = ty.lanes().is_some() && function.ty(index).lanes().is_none();
-        (is_consecutive && is_in(function, access, Space::Device)).then_some(())?;
-        let size = ty.scalar()?.size() as i64;
-        let step = self.steps[index].size?.checked_mul(size)?;
-        (1..=2 * AHEAD_BYTES).contains(&step).then_some(())?;
-        let (ahead, (base, offset)) =
-            ((AHEAD_BYTES + step - 1) / step * step, function.split_constant(index));
-        let lines = (0..ty.size() as i64).step_by(LINE_BYTES as usize).filter(|&within| {
-            let line = offset.wrapping_mul(size).max(0).wrapping_add(within) / LINE_BYTES;
-            self.prefetched.insert((memory, base, line))
-        });
-        Some(lines.map(|within| ((ahead + within) / size) as u64).collect())
-    }
-
-    fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, access: &InstData) {
-        let old = rewriter.old;
-        for ahead in self.lines_ahead(old, access).unwrap_or_default() {
-            let size =
-                old.scalar(*access.results.first().unwrap_or_else(|| &access.args[3])).size();
-            let (memory, index) = (rewriter.get(access.args[0]), rewriter.get(access.args[1]));
-            let ahead = rewriter.op_with(Op::Add, index, ahead);
-            rewriter.effect(Op::Prefetch(size as u32), &[memory, ahead]);
+    /// Asks for the lines that a consecutive access will want some trips later.
+    fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, access: &InstData) -> Option<()> {
+        let (old, memory, index) = (rewriter.old, access.args[0], access.args[1]);
+        let ty = old.ty(*access.results.first().or(access.args.get(3))?);
+        let is_consecutive = ty.lanes().is_some() && old.ty(index).lanes().is_none();
+        (is_consecutive && is_in(old, access, Space::Device)).then_some(())?;
+        let (bytes, Step { size, factor, .. }) = (ty.scalar()?.size() as i64, self.steps[index]);
+        let size = size.filter(|size| (1..=MAX_STEP).contains(size))?;
+        // What a gang takes of each step tells how long a trip lasts. One that walks down a column
+        // has all its rows to wait for.
+        let taken = match factor {
+            Some(_) => i64::from(self.gang.lanes()),
+            None if self.steps[index].depth == 1 => size,
+            None => size.min(self.gang.columns.into()),
+        };
+        let ahead = size * (AHEAD_BYTES as u64).div_ceil((taken * bytes) as u64) as i64;
+        let (base, offset) = old.split_constant(index);
+        for within in (0..ty.size() as i64).step_by(LINE_BYTES as usize) {
+            let line = offset.wrapping_mul(bytes).max(0).wrapping_add(within) / LINE_BYTES;
+            if !self.prefetched.insert((memory, base, line)) {
+                continue;
+            }
+            let mut distance = rewriter.bits(old.ty(index).clone(), ahead as u64);
+            if let Some(factor) = factor {
+                let factor = rewriter.get(factor);
+                let factor = rewriter.resize(factor, old.scalar(index));
+                distance = rewriter.op(Op::Mul, &[factor, distance]);
+            }
+            let (memory, index) = (rewriter.get(memory), rewriter.get(index));
+            let later = rewriter.op(Op::Add, &[index, distance]);
+            let later = rewriter.op_with(Op::Add, later, (within / bytes) as u64);
+            rewriter.effect(Op::Prefetch(bytes as u32), &[memory, later]);
         }
+        Some(())
     }
 
     fn vector_bytes(&self) -> u64 {
@@ -246,7 +269,7 @@ impl Rewrite for Streamer<'_> {
                 {
                     prefetch_run(rewriter, body, param, data.args[position]);
                 }
-                self.steps[param] = Step { depth: self.depth, size: next.map(|(_, size)| size) };
+                self.steps[param] = Step { depth: self.depth, size: next.map(|(_, size)| size), factor: None };
             }
         }
         rewriter.copy(self, inst);

@@ -4,7 +4,7 @@
 
 mod trips;
 
-use raddle_ir::{Function, Inst, Module, Op, Rewrite, Rewriter, Value, rewrite};
+use raddle_ir::{DeviceKind, Function, Inst, Module, Op, Rewrite, Rewriter, Value, rewrite};
 
 use crate::Target;
 use crate::analysis::Locals;
@@ -15,11 +15,16 @@ use trips::Counter;
 /// Unrolling can promote an array, and so make the trip count of another loop a constant.
 const MAX_ROUNDS: usize = 3;
 
+/// The most vector operations that a loop with a barrier may become, for a whole group.
+const GROUP_BUDGET: u32 = 32_768;
+
 pub(crate) fn unroll(module: &mut Module, target: &Target) {
+    let barrier_budget = barrier_budget(module, target);
     each_function(module, target, |function, context| {
         let mut result: Option<Function> = None;
         for _ in 0..MAX_ROUNDS {
-            let Some(unrolled) = unroll_once(result.as_ref().unwrap_or(function)) else { break };
+            let function = result.as_ref().unwrap_or(function);
+            let Some(unrolled) = unroll_once(function, barrier_budget) else { break };
             result = Some(tidied(unrolled, context));
         }
         let function = result.as_ref().unwrap_or(function);
@@ -31,12 +36,19 @@ pub(crate) fn unroll(module: &mut Module, target: &Target) {
     });
 }
 
-fn unroll_once(function: &Function) -> Option<Function> {
+/// On a CPU, constant indices let a whole group's shared memory stay in registers.
+fn barrier_budget(module: &Module, target: &Target) -> u32 {
+    let vectors = module.kernel.group_size.iter().product::<u32>().div_ceil(target.isa.lanes());
+    if target.device == DeviceKind::Cpu { GROUP_BUDGET / vectors.max(16) } else { 0 }
+}
+
+fn unroll_once(function: &Function, barrier_budget: u32) -> Option<Function> {
     if !function.ops().any(|op| matches!(op, Op::Loop(_))) {
         return None;
     }
     let locals = Locals::of(function);
-    let mut unroller = Unroller { counter: Counter::new(function, &locals), has_unrolled: false };
+    let counter = Counter::new(function, &locals, barrier_budget);
+    let mut unroller = Unroller { counter, has_unrolled: false };
     let result = rewrite(function, &mut unroller);
     unroller.has_unrolled.then_some(result)
 }

@@ -25,14 +25,16 @@ type Bits = SmallVec<[Option<u64>; 4]>;
 pub(super) struct Counter<'a> {
     function: &'a Function,
     locals: &'a Locals,
+    /// The budget for a loop with a barrier.
+    barrier_budget: u32,
     /// The values that have been worked out, and the attempt in which they were.
     values: SecondaryMap<Value, (u32, Option<u64>)>,
     attempt: u32,
 }
 
 impl<'a> Counter<'a> {
-    pub(super) fn new(function: &'a Function, locals: &'a Locals) -> Self {
-        Counter { function, locals, values: SecondaryMap::new(), attempt: 0 }
+    pub(super) fn new(function: &'a Function, locals: &'a Locals, barrier_budget: u32) -> Self {
+        Counter { function, locals, barrier_budget, values: SecondaryMap::new(), attempt: 0 }
     }
 
     /// How many copies of a loop's body can replace it, if that is worth doing. `outside` gives the
@@ -176,6 +178,10 @@ impl Run<'_, '_> {
                     self.budget = self.budget.max(ARRAY_BUDGET);
                 }
                 (None, 0)
+            }
+            (Op::Barrier, _) => {
+                self.budget = self.budget.max(self.counter.barrier_budget);
+                (None, 1)
             }
             // Each copy would have memory of its own.
             (Op::Local, _) => {
