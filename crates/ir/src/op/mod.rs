@@ -293,6 +293,12 @@ operations! {
     Prefetch(u32) "prefetch" Prefetch Reports Low..Imp;
     /// The machine's address for some memory.
     Locate "locate" Locate Pure Low..Imp;
+    /// Whether a `bool` is true for any of a CPU gang's running threads.
+    Anyone "anyone" Hint Convergent Low..Low;
+    /// For how many of them it is, where those in the same lane of different vectors count as one.
+    Headcount "headcount" Ballot Convergent Low..Low;
+    /// `condition, scalar`: the scalar of some one of them for which the condition is true, if any.
+    Elect "elect" Elect Convergent Low..Low;
     /// A scalar in every lane.
     Splat "splat" Splat Pure Low..Imp;
     /// `lanes, index`: one lane, whose index is masked to their number.

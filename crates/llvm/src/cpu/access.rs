@@ -2,7 +2,6 @@
 
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type, Value};
 
-use super::lanes::Turns;
 use super::memory::{LINE, zeros};
 use super::{gather, lanes};
 use crate::emit::writer::{Ty, Val, Writer};
@@ -13,7 +12,7 @@ pub(super) struct Place {
     pub base: Val,
     pub index: Val,
     pub guard: Val,
-    turns: Turns,
+    is_private: bool,
 }
 
 /// The address of a scalar index.
@@ -44,31 +43,36 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
     let is_contended = *emitter.function.ty(inst.args[0]) == Type::Memory(Space::Device);
     let is_atomic =
         is_contended && matches!(inst.op, Op::Read(Access::Coherent) | Op::Write(Access::Coherent));
-    let is_short = !is_contended && matches!(inst.op, Op::Update(_));
-    let turns = if is_short { Turns::UnrolledIfFull } else { Turns::Looped };
     let (index, guard) = (emitter.value(inst.args[1]), emitter.condition(inst.args[2]));
+    let is_private = *emitter.function.ty(inst.args[0]) == Type::Memory(Space::Private);
     let has_offset = emitter.function.split_constant(inst.args[1]).1 != 0;
     let place = match index.ty.lanes {
         None if has_offset => {
             let base = address(emitter, &base, ty, inst.args[1]);
-            Place { base, index: index.ty.constant(0), guard, turns }
+            Place { base, index: index.ty.constant(0), guard, is_private }
         }
-        _ => Place { base, index, guard, turns },
+        _ => Place { base, index, guard, is_private },
     };
-    let is_vectorised = emitter.module.kernel.tiling.is_some_and(|tiling| tiling.gang != [1, 1]);
+    let gang_lanes: u32 = emitter.module.kernel.tiling.map_or(1, |tiling| tiling.gang.iter().product());
     let out = &mut *emitter.out;
     let update = if is_contended { atomics::update } else { atomics::update_alone };
     let run = results.len() as u64;
     match (inst.op, ty.lanes, place.index.ty.lanes) {
-        (Op::Update(op), ..) if emitter.uses.count(inst.results[0]) == 0 => {
-            place.each(out, ty, &values, &[], |out, address, operands| {
-                update(out, op, address, operands);
-                Vec::new()
-            })
+        (Op::Update(op), ..) => {
+            let wanted = &results[..usize::from(emitter.uses.count(inst.results[0]) > 0)];
+            let scalar = |out: &mut Writer, address: &Val, operands: &[Val]| {
+                let old = update(out, op, address, operands);
+                vec![old; wanted.len()]
+            };
+            // A wide gang that may have lanes off would be slow to compile both ways.
+            let is_long = gang_lanes > 4 * isa.lanes() && !place.guard.is_all_ones();
+            if is_contended || is_long || place.index.ty.lanes.is_none() {
+                return place.each(out, ty, &values, wanted, scalar);
+            }
+            let all = lanes::all(out, &place.guard);
+            let every = |out: &mut Writer| place.every(out, ty, &values, wanted, scalar);
+            out.either(&all, every, |out| place.each(out, ty, &values, wanted, scalar))
         }
-        (Op::Update(op), ..) => place.each(out, ty, &values, &results, |out, address, operands| {
-            vec![update(out, op, address, operands)]
-        }),
         (Op::Read(_), ..) if is_atomic => place.each(out, ty, &[], &results, |out, address, _| {
             read_run(out, ty.scalar(), address, run, atomics::load)
         }),
@@ -78,7 +82,7 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
             })
         }
         // With no branch between them, a load and the spreading of its value are one instruction.
-        (Op::Read(_), None, _) if is_vectorised && run * u64::from(ty.bytes()) <= LINE => {
+        (Op::Read(_), None, _) if gang_lanes > 1 && run * u64::from(ty.bytes()) <= LINE => {
             let index = out.cast("zext", &place.index, Ty::I64);
             let start = out.offset(&place.base, ty, &index);
             let start = out.select(&place.guard, &start, &zeros());
@@ -156,12 +160,32 @@ impl Place {
         }
         let index = self.index.ty.lanes.map(|_| self.index.clone());
         let inputs: Vec<Val> = operands.iter().cloned().chain(index).collect();
-        lanes::each_active(out, self.turns, &self.guard, &inputs, results, |out, lane, inputs| {
+        lanes::each_active(out, &self.guard, &inputs, results, |out, lane, inputs| {
             let (operands, index) = inputs.split_at(operands.len());
             let start = out.offset(&self.base, element, index.first().unwrap_or(&self.index));
             let address = if index.is_empty() { out.offset(&start, element, lane) } else { start };
             scalar(out, &address, operands)
         })
+    }
+
+    /// As `each`, but unrolled, for lanes that are all on and code so short that a loop would show.
+    fn every(
+        &self,
+        out: &mut Writer,
+        element: Ty,
+        operands: &[Val],
+        results: &[Ty],
+        scalar: impl Fn(&mut Writer, &Val, &[Val]) -> Vec<Val>,
+    ) -> Vec<Val> {
+        let mut vectors: Vec<Val> = results.iter().map(|ty| ty.poison()).collect();
+        for (lane, index) in (0..).zip(lanes::indices_apart(out, &self.index)) {
+            let address = out.offset(&self.base, element, &index);
+            let operands: Vec<Val> = operands.iter().map(|vector| out.lane(vector, lane)).collect();
+            for (vector, value) in vectors.iter_mut().zip(scalar(out, &address, &operands)) {
+                *vector = out.insert(vector, &value, lane);
+            }
+        }
+        vectors
     }
 
     fn read_consecutive(&self, out: &mut Writer, isa: Isa, ty: Ty) -> Val {
@@ -193,7 +217,8 @@ impl Place {
         }
         // AVX2's masked store takes dozens of cycles on AMD's processors.
         let all = lanes::all(out, &self.guard);
-        out.either(&all, |out| write_run(out, &start, values, Writer::store), some)
+        let store = if self.is_private { Writer::store_whole } else { Writer::store };
+        out.either(&all, |out| write_run(out, &start, values, store), some)
     }
 
     fn write_each(&self, out: &mut Writer, values: &[Val]) -> Vec<Val> {

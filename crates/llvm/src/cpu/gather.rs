@@ -39,23 +39,7 @@ fn as_scalars(out: &mut Writer, place: &Place) -> (Val, Vec<Val>) {
     let any = lanes::any(out, &place.guard);
     let base = out.select(&any, &place.base, &zeros());
     let indices = out.select(&place.guard, &place.index, &place.index.ty.constant(0));
-    let lane_of = |out: &mut Writer, vector: &Val, lane: u32| {
-        out.extract(vector, &Ty::I32.constant(lane.into()))
-    };
-    let count = indices.ty.count();
-    if indices.ty.bits() == 64 || count == 1 {
-        return (base, (0..count).map(|lane| lane_of(out, &indices, lane)).collect());
-    }
-    // Only one scalar can leave the vector registers in a cycle, so each holds two indices.
-    let pairs = out.cast("bitcast", &indices, Ty::I64.times(count / 2));
-    let split = |pair| {
-        let pair = lane_of(out, &pairs, pair);
-        let pair =
-            out.assign(Ty::I64, format_args!(r#"call i64 asm "", "=r,0"({pair}) memory(none)"#));
-        [("and", u32::MAX.into()), ("lshr", 32)]
-            .map(|(op, bits)| out.binary(op, &pair, &Ty::I64.constant(bits)))
-    };
-    (base, (0..count / 2).flat_map(split).collect())
+    (base, lanes::indices_apart(out, &indices))
 }
 
 fn by_loads(

@@ -102,19 +102,28 @@ fn permute_in_memory(out: &mut Writer, indices: &Val, sources: &[Val]) -> Val {
     })
 }
 
-/// How code for one lane is repeated.
-#[derive(Clone, Copy)]
-pub(super) enum Turns {
-    Looped,
-    /// For code so short that a loop would take as long as it does.
-    UnrolledIfFull,
+/// Each lane of some indices, as an `i64`.
+pub(super) fn indices_apart(out: &mut Writer, indices: &Val) -> Vec<Val> {
+    let count = indices.ty.count();
+    if indices.ty.bits() == 64 || count == 1 {
+        return (0..count).map(|lane| out.lane(indices, lane)).collect();
+    }
+    // Only one scalar can leave the vector registers in a cycle, so each holds two indices.
+    let pairs = out.cast("bitcast", indices, Ty::I64.times(count / 2));
+    let split = |pair| {
+        let pair = out.lane(&pairs, pair);
+        let pair =
+            out.assign(Ty::I64, format_args!(r#"call i64 asm "", "=r,0"({pair}) memory(none)"#));
+        [("and", u32::MAX.into()), ("lshr", 32)]
+            .map(|(op, bits)| out.binary(op, &pair, &Ty::I64.constant(bits)))
+    };
+    (0..count / 2).flat_map(split).collect()
 }
 
 /// Runs `scalar` for each lane of the mask, in order, on that lane's number and inputs. Gives
 /// vectors of what it gave, with zero in the other lanes.
 pub(super) fn each_active(
     out: &mut Writer,
-    turns: Turns,
     mask: &Val,
     inputs: &[Val],
     results: &[Ty],
@@ -146,32 +155,19 @@ pub(super) fn each_active(
             out.store(value, &address);
         }
     };
-    let some = |out: &mut Writer| {
-        let visit_each = |out: &mut Writer| {
-            out.repeat(&bits, |out, left| {
-                let lane = out.intrinsic("cttz", &[left, &Ty::I1.constant(1)]);
-                visit(out, &lane);
-                let lowered = out.binary("sub", left, &Ty::I64.constant(1));
-                let left = out.binary("and", left, &lowered);
-                let more = out.compare("icmp ne", &left, &Ty::I64.constant(0));
-                (left, more)
-            });
-            Vec::new()
-        };
-        let any = out.compare("icmp ne", &bits, &Ty::I64.constant(0));
-        out.either(&any, visit_each, |_| Vec::new())
+    let visit_each = |out: &mut Writer| {
+        out.repeat(&bits, |out, left| {
+            let lane = out.intrinsic("cttz", &[left, &Ty::I1.constant(1)]);
+            visit(out, &lane);
+            let lowered = out.binary("sub", left, &Ty::I64.constant(1));
+            let left = out.binary("and", left, &lowered);
+            let more = out.compare("icmp ne", &left, &Ty::I64.constant(0));
+            (left, more)
+        });
+        Vec::new()
     };
-    match turns {
-        Turns::Looped => _ = some(out),
-        Turns::UnrolledIfFull => {
-            let (full, lanes) = (all(out, mask), 0..u64::from(mask.ty.count()));
-            let every = |out: &mut Writer| {
-                lanes.for_each(|lane| visit(out, &Ty::I64.constant(lane)));
-                Vec::new()
-            };
-            out.either(&full, every, some);
-        }
-    }
+    let any = out.compare("icmp ne", &bits, &Ty::I64.constant(0));
+    out.either(&any, visit_each, |_| Vec::new());
     result_slots.iter().map(|(slot, ty)| out.load(*ty, slot)).collect()
 }
 

@@ -235,6 +235,10 @@ impl Writer {
         self.assign(vector.ty.scalar(), format_args!("extractelement {vector}, {lane}"))
     }
 
+    pub fn lane(&mut self, vector: &Val, lane: u32) -> Val {
+        self.extract(vector, &Ty::I32.constant(lane.into()))
+    }
+
     pub fn insert(&mut self, vector: &Val, value: &Val, lane: u32) -> Val {
         self.assign(vector.ty, format_args!("insertelement {vector}, {value}, i32 {lane}"))
     }
@@ -273,6 +277,11 @@ impl Writer {
 
     pub fn store(&mut self, value: &Val, address: &Val) {
         self.line(format_args!("store {value}, {address}, align {}", value.ty.bytes()));
+    }
+
+    /// A store that LLVM will not turn into a masked one, which a load soon after would wait for.
+    pub fn store_whole(&mut self, value: &Val, address: &Val) {
+        self.line(format_args!("store volatile {value}, {address}, align {}", value.ty.bytes()));
     }
 
     /// Stack memory of this name, which every user of the name in the function shares.

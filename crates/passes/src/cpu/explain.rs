@@ -114,10 +114,14 @@ impl Explainer<'_> {
             let diverges = label.is_some_and(|label| shapes.is_divergent(label));
             let leaks = label.is_some_and(|label| shapes.is_leaky(label));
             // The copy for a launch's interior only leaves out checks, so the other tells all.
+            // Where the usual way is to do nothing, the other is too rare to tell of.
             if let (Op::If(_), Some((Op::Usually, _))) =
                 (data.op, data.args.first().and_then(|&test| function.expression(test)))
             {
-                return self.region(function, shapes, data.regions[1], call, mask);
+                if function.insts(data.regions[0]).len() > 1 {
+                    self.region(function, shapes, data.regions[1], call, mask);
+                }
+                continue;
             }
             let text = match data.op {
                 Op::Read(_) | Op::Write(_) | Op::Update(_) => {
@@ -135,6 +139,8 @@ impl Explainer<'_> {
                     Some("barrier, which is free since the group is one gang".into())
                 }
                 Op::Barrier => Some("barrier, at which gangs take turns".into()),
+                Op::Headcount => Some("packet, until the gang's threads go separate ways".into()),
+                op if self.analysis.module.is_rare_call(op) => None,
                 Op::Call(callee) => {
                     self.instance(shapes.instance(callee, &data.args), span, mask);
                     Some(format!(

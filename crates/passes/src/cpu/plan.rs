@@ -99,7 +99,13 @@ impl Plan {
         let edge_parts = if can_narrow { parts } else { 1 };
         let has_room = lanes > 1 && fits(&profile, parts / edge_parts * 2);
         let work = (profile.varying + 30.0 * profile.gathers) as u32;
-        let checks_worth_a_copy = if has_room { 1 + work / OPERATIONS_PER_CHECK } else { u32::MAX };
+        let may_walk = private_bytes > 0 && profile.has_divergent_loop && profile.gathers > 0.0;
+        let checks_worth_a_copy = match has_room {
+            // A packet has no registers to spare for the mask of an edge.
+            true if may_walk && edge_parts > 1 => 1,
+            true => 1 + work / OPERATIONS_PER_CHECK,
+            false => u32::MAX,
+        };
         Plan {
             group: size,
             checks_worth_a_copy,

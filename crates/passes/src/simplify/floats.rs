@@ -3,7 +3,7 @@
 use raddle_ir::Op::{self, *};
 use raddle_ir::{Type, Value, eval};
 
-use super::terms::Term::Unary;
+use super::terms::Term::{Binary, Unary};
 use super::terms::Terms;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,9 +57,18 @@ pub(super) fn binary(t: &mut Terms<'_>, op: Op, a: Value, b: Value) -> Option<Va
             t.op(FMul, &[x, factor])
         }
         (FMin | FMax, ..) if a == b => a,
+        // What has met a constant is no NaN, and so is cheaper to compare with.
+        (FMin | FMax, Binary(inner, x, y), ..) if inner == op && t.b.as_bits(b).is_some() && is_number(t, b) && !is_number(t, y) => {
+            let bounded = t.op(op, &[y, b]);
+            t.op(op, &[x, bounded])
+        }
         (FSub, ..) if a == b && fast => t.like(a, 0),
         _ => return None,
     })
+}
+
+fn is_number(t: &Terms<'_>, value: Value) -> bool {
+    t.b.float_bounds(value).is_some()
 }
 
 /// The inverse of a constant, if multiplying by that is as good as dividing.

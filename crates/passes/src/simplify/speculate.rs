@@ -51,6 +51,7 @@ fn cost(old: &Function, context: &Context<'_>, data: &InstData) -> Option<u64> {
     Some(match data.op {
         // Two exits make one select.
         Op::Break(_) => leaves(&data.args),
+        Op::If(_) if matches!(old.expression(data.args[0]), Some((Op::Usually, _))) => return None,
         Op::If(_) | Op::Block(_) => 1,
         Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt => SLOW_OPERATION,
         Op::Read(Access::Plain) if is_always_safe(old, context, data) => OPERATION,

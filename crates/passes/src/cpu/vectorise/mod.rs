@@ -15,6 +15,7 @@ mod private;
 mod strided;
 mod tables;
 mod values;
+mod votes;
 mod waves;
 mod windows;
 
@@ -156,6 +157,7 @@ impl Rewrite for Vectoriser<'_, '_> {
             Op::Read(_) | Op::Write(_) | Op::Update(_) => self.access(rewriter, data),
             Op::Size => self.size(rewriter, data),
             Op::Ballot(word) => self.ballot(rewriter, data, word),
+            Op::Anyone | Op::Headcount | Op::Elect => self.vote(rewriter, data),
             Op::Shuffle => self.shuffle(rewriter, data),
             Op::Call(callee) => self.call(rewriter, data, callee),
             Op::Return => {

@@ -17,7 +17,7 @@ pub(super) fn any(builder: &mut Builder, mask: &[Value]) -> Value {
     builder.op(Op::Any, &[either])
 }
 
-fn merge(builder: &mut Builder, parts: &[Value]) -> Value {
+pub(super) fn merge(builder: &mut Builder, parts: &[Value]) -> Value {
     if let [only] = parts {
         return *only;
     }
