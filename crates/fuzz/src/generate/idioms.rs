@@ -182,7 +182,9 @@ impl Generator {
             "ROOT" if self.one_in(4) => format!("if ({noise} % 3 != 0)"),
             "TWIST" | "AFTER" if self.one_in(5) => {
                 let line = self.pick(if word == "TWIST" { TWISTS } else { AFTERMATHS });
-                return Node::list(vec![self.expand(line, &mut |this, word| this.hole(word, scope))]);
+                return Node::list(vec![
+                    self.expand(line, &mut |this, word| this.hole(word, scope)),
+                ]);
             }
             "ROOT" | "TWIST" | "AFTER" => String::new(),
             // A test that most threads pass, on most trips.

@@ -195,7 +195,9 @@ impl Op {
             (Rule::Ballot, _, [Type::Scalar(Scalar::Bool)]) => Some(Type::I32),
             (Rule::MaskBits, _, [Type::Lanes(Scalar::Bool, _)]) => Some(Type::I32),
             (Rule::Shuffle, _, [value, Type::Scalar(Scalar::I32)]) => Some((*value).clone()),
-            (Rule::Elect, _, [Type::Scalar(Scalar::Bool), Type::Scalar(value)]) => Some((*value).into()),
+            (Rule::Elect, _, [Type::Scalar(Scalar::Bool), Type::Scalar(value)]) => {
+                Some((*value).into())
+            }
             (_, Op::BallotAmong, _) => when(args == [&Type::I32, &Type::BOOL], &Type::I32),
             (_, Op::ShuffleAmong, _) => when(args == [&Type::I32; 3], &Type::I32),
             (Rule::Lane, _, [Type::Lanes(scalar, _), Type::Scalar(Scalar::I32)]) => {

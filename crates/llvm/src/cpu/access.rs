@@ -53,7 +53,8 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
         }
         _ => Place { base, index, guard, is_private },
     };
-    let gang_lanes: u32 = emitter.module.kernel.tiling.map_or(1, |tiling| tiling.gang.iter().product());
+    let gang_lanes: u32 =
+        emitter.module.kernel.tiling.map_or(1, |tiling| tiling.gang.iter().product());
     let out = &mut *emitter.out;
     let update = if is_contended { atomics::update } else { atomics::update_alone };
     let run = results.len() as u64;

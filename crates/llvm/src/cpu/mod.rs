@@ -68,10 +68,20 @@ pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
         r#"nounwind "tune-cpu"="{}" "min-legal-vector-width"="512" "probe-stack"="inline-asm" "no-builtins""#,
         cpu.name()
     );
+    // Kernels, callees, and rare callees. The last save the vectors that they use, whole, so that
+    // their callers can keep values in registers.
+    let saves_all = match cpu.isa() {
+        Isa::Neon => String::new(),
+        _ => format!(
+            r#""no_caller_saved_registers" "target-features"="-vzeroupper,{}""#,
+            cpu.settings().features
+        ),
+    };
+    let group = |(kind, own)| format!("attributes #{kind} = {{ {attributes} {own} }}\n");
+    let groups: String =
+        ["", "noinline", &format!("cold {saves_all}")].into_iter().enumerate().map(group).collect();
     let (triple, constants) = (cpu.triple(), machine.memory.constants(&program.module));
-    let text = format!(
-        "target triple = \"{triple}\"\n\n{constants}\n{functions}\nattributes #0 = {{ {attributes} }}\n"
-    );
+    let text = format!("target triple = \"{triple}\"\n\n{constants}\n{functions}\n{groups}");
     CpuCode { text, scratch_bytes: machine.memory.scratch_bytes }
 }
 
@@ -104,11 +114,8 @@ impl Machine for CpuMachine {
         if function == self.kernel {
             format!("define {result} @{KERNEL_SYMBOL}({params}) #0")
         } else {
-            // A rare callee saves what it uses, so that its callers keep their values in registers.
-            let is_rare = self.rare.contains(function);
-            let rare = if is_rare { r#"cold "no_caller_saved_registers""# } else { "noinline" };
-            let name = emit::symbol(function);
-            format!("define internal fastcc {result} {name}({params}) {rare} #0")
+            let (name, kind) = (emit::symbol(function), 1 + u8::from(self.rare.contains(function)));
+            format!("define internal fastcc {result} {name}({params}) #{kind}")
         }
     }
 

@@ -72,7 +72,8 @@ impl Plan {
         let profile = Profile::of(&mut Analysis::new(module, Gang::new([isa.lanes(), rows], isa)));
         let threads: u32 = size.iter().product();
         let whole_group = threads.next_power_of_two();
-        let group_fits = whole_group <= most_lanes && fits_as_group(&profile, whole_group / isa.lanes());
+        let group_fits =
+            whole_group <= most_lanes && fits_as_group(&profile, whole_group / isa.lanes());
         let lanes = match (module.kernel.wave_size, target.gang) {
             (Some(wave), _) if has_waves => wave,
             (_, Some(lanes)) => lanes,

@@ -105,7 +105,11 @@ impl Profiler<'_, '_> {
         match data.op {
             op if self.analysis.module.is_rare_call(op) => profile.size = 2,
             Op::Call(callee) => {
-                return Profile { size: 0, foldable: 0, ..self.instance(shapes.instance(callee, &data.args)) };
+                return Profile {
+                    size: 0,
+                    foldable: 0,
+                    ..self.instance(shapes.instance(callee, &data.args))
+                };
             }
             Op::Read(_) | Op::Write(_) | Op::Update(_) => {
                 let run = run_length(data);
@@ -141,7 +145,9 @@ impl Profiler<'_, '_> {
         }
         let is_local = |value: Value| facts.local.contains(value);
         profile.foldable = match data.op {
-            Op::Write(_) if is_in(function, data, Space::Shared) && is_local(data.args[1]) => profile.size,
+            Op::Write(_) if is_in(function, data, Space::Shared) && is_local(data.args[1]) => {
+                profile.size
+            }
             Op::Read(_) if is_in(function, data, Space::Shared) && is_local(data.args[1]) => {
                 profile.size.saturating_sub(1)
             }

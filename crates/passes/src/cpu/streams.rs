@@ -99,7 +99,8 @@ impl Streamer<'_> {
         let constant = || {
             function.as_bits(data.args[1]).map(|bits| function.scalar(data.args[1]).signed(bits))
         };
-        let scaled = |by: i64| of(0).and_then(|(size, factor)| Some((size.checked_mul(by)?, factor)));
+        let scaled =
+            |by: i64| of(0).and_then(|(size, factor)| Some((size.checked_mul(by)?, factor)));
         let growth = || match data.op {
             Op::Add | Op::Sub => {
                 let ((a, first), (b, second)) = (of(0)?, of(1)?);
@@ -269,7 +270,8 @@ impl Rewrite for Streamer<'_> {
                 {
                     prefetch_run(rewriter, body, param, data.args[position]);
                 }
-                self.steps[param] = Step { depth: self.depth, size: next.map(|(_, size)| size), factor: None };
+                self.steps[param] =
+                    Step { depth: self.depth, size: next.map(|(_, size)| size), factor: None };
             }
         }
         rewriter.copy(self, inst);

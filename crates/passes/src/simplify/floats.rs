@@ -58,7 +58,9 @@ pub(super) fn binary(t: &mut Terms<'_>, op: Op, a: Value, b: Value) -> Option<Va
         }
         (FMin | FMax, ..) if a == b => a,
         // What has met a constant is no NaN, and so is cheaper to compare with.
-        (FMin | FMax, Binary(inner, x, y), ..) if inner == op && t.b.as_bits(b).is_some() && is_number(t, b) && !is_number(t, y) => {
+        (FMin | FMax, Binary(inner, x, y), ..)
+            if inner == op && t.b.as_bits(b).is_some() && is_number(t, b) && !is_number(t, y) =>
+        {
             let bounded = t.op(op, &[y, b]);
             t.op(op, &[x, bounded])
         }

@@ -56,7 +56,8 @@ impl Rewrite for Packer<'_> {
         match data.op {
             Op::Loop(label)
                 if self.shapes.is_divergent(label)
-                    && let Some(walk) = Walk::of(self.module, old, self.shapes, data.regions[0]) =>
+                    && let Some(walk) =
+                        Walk::of(self.module, old, self.shapes, data.regions[0]) =>
             {
                 self.pack(rewriter, data, label, &walk)
             }
@@ -75,7 +76,8 @@ impl Packer<'_> {
 
         let end = rewriter.relabel(label);
         rewriter.open(&[]);
-        let packet = Packet { walk, data, guesses, size, fair: (self.gang.width / BREAK_EVEN).max(2) };
+        let packet =
+            Packet { walk, data, guesses, size, fair: (self.gang.width / BREAK_EVEN).max(2) };
         let carried = packet.build(rewriter);
         let (alone, types) = (rewriter.relabel(label), old.types(&data.results));
         let region = rewriter.copy_region(&mut (), body);
@@ -107,10 +109,15 @@ impl Packet<'_> {
         let at = params.iter().position(|&param| param == self.walk.depth).expect("it is carried");
         let mut first = rewriter.get_all(&self.data.args);
         let (own, yes, label) = (first.len(), rewriter.bool(true), rewriter.label());
-        first.extend([rewriter.op(Op::Elect, &[yes, first[at]]), rewriter.i32(PATIENCE * self.fair)]);
+        first.extend([
+            rewriter.op(Op::Elect, &[yes, first[at]]),
+            rewriter.i32(PATIENCE * self.fair),
+        ]);
         let types = rewriter.types(&first);
         let carried = rewriter.open(&types);
-        let (&[level, credit], carried) = (&carried[own..], &carried[..own]) else { unreachable!() };
+        let (&[level, credit], carried) = (&carried[own..], &carried[..own]) else {
+            unreachable!()
+        };
         rewriter.set_all(params, carried);
         rewriter.set(self.walk.depth, level);
         self.walk.indexing.iter().for_each(|&inst| rewriter.copy(&mut (), inst));
@@ -194,7 +201,8 @@ fn next_level(builder: &mut Builder, depth: Value, level: Value) -> Value {
     let is_below = builder.op(Op::SLe, &[level, depth]);
     let is_below = builder.op(Op::Anyone, &[is_below]);
     let descends = builder.op(Op::Usually, &[is_below]);
-    let step = |op| move |builder: &mut Builder| Values::from_elem(builder.op_with(op, level, 1), 1);
+    let step =
+        |op| move |builder: &mut Builder| Values::from_elem(builder.op_with(op, level, 1), 1);
     builder.if_else(descends, step(Op::Add), step(Op::Sub))[0]
 }
 

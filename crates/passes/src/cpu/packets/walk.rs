@@ -2,7 +2,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Effect, Function, GlobalId, Inst, InstData, Module, Op, Region, Space, Type, Uses, Value,
+    Access, Effect, Function, GlobalId, Inst, InstData, Module, Op, Region, Space, Type, Uses,
+    Value,
 };
 
 use crate::cpu::pattern::is_in;

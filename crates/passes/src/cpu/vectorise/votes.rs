@@ -28,7 +28,10 @@ impl Vectoriser<'_, '_> {
         }
         let values: Values = self.vectors(rewriter, value);
         let earlier = |(later_votes, later): (Value, Value), (&votes, value): (&Value, Value)| {
-            (rewriter.op(Op::Or, &[later_votes, votes]), rewriter.op(Op::Select, &[votes, value, later]))
+            (
+                rewriter.op(Op::Or, &[later_votes, votes]),
+                rewriter.op(Op::Select, &[votes, value, later]),
+            )
         };
         let mut parts = votes.iter().zip(values);
         let (&votes, last) = parts.next_back().expect("a gang has a part");
