@@ -10,16 +10,16 @@ mod json;
 mod outputs;
 mod place;
 mod sampler;
+mod shown;
 mod texture;
 mod unbound;
 
 use std::collections::BTreeMap;
-use std::io;
 use std::sync::{Arc, OnceLock};
 
-use raddle_diderot::manifest::{InputKind, LENGTHS};
+use raddle_diderot::manifest::InputKind;
 use raddle_formats::{Header, Recode, TexelFormat};
-use raddle_ir::interface::{Binding, BufferKind, DataShape, DataType, UniformKind, pointer_bits};
+use raddle_ir::interface::{Binding, BufferKind, DataShape, UniformKind, pointer_bits};
 use raddle_runtime::Memory;
 use serde_json::Value;
 
@@ -31,7 +31,7 @@ pub(crate) use array::{element_axis, shown, stored};
 pub(crate) use arrays::{Converted, Need};
 pub(crate) use files::file_format;
 pub(crate) use json::{encode, encode_elements, encode_into, float};
-use place::{Home, Place, Receiver, Spot};
+use place::{Home, Place, Receiver};
 
 /// How raw bytes fill a constant buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,20 +85,6 @@ struct Bound {
 impl Bound {
     fn new(buffer: Buffer, shape: Vec<usize>) -> Self {
         Self { buffer, shape, header: None, texels: None, format: None, texture: None }
-    }
-
-    fn show<R>(
-        &self,
-        element: &DataType,
-        show: impl FnOnce(Shown) -> Result<R, Error>,
-    ) -> Result<R, Error> {
-        let (shape, header, texels) = (&self.shape, self.header.as_ref(), self.texels);
-        self.buffer.fetch()?;
-        let part =
-            self.texture.as_ref().map_or(0..self.buffer.size(), |texture| texture.bytes_of(0));
-        self.buffer.read(|all| {
-            show(Shown { element, shape, bytes: &all[part], header, texels, format: self.format })
-        })
     }
 }
 
@@ -296,13 +282,6 @@ impl Arguments {
         Ok(self.bound(&self.receiver(&self.signature, name)?)?.buffer.clone())
     }
 
-    /// The shape of what is bound to a name, in elements and with the last axis fastest.
-    /// A single value has no axes.
-    pub fn shape(&self, name: &str) -> Result<Vec<usize>, Error> {
-        let lengths = self.is_sequence_output(name).then(|| format!("{name}{LENGTHS}"));
-        self.show(lengths.as_deref().unwrap_or(name), |shown| Ok(shown.shape.into()))
-    }
-
     /// The shape of the first buffer that the kernel may write, if any such is bound.
     pub fn first_written_shape(&self) -> Option<Vec<usize>> {
         let Signature { interface, used, .. } = &*self.signature;
@@ -314,17 +293,6 @@ impl Arguments {
         });
         let mut slots = declared.chain(self.pointers.values().copied());
         slots.find_map(|slot| Some(self.slots[slot].as_ref()?.shape.clone()))
-    }
-
-    /// Writes a value as the JSON that [`Arguments::set`] takes.
-    pub fn print(&self, name: &str, out: &mut dyn io::Write) -> Result<io::Result<()>, Error> {
-        if self.is_sequence_output(name) {
-            return self.print_sequences(name, out);
-        }
-        self.show(name, |shown| {
-            let elements = Recode::convert(&shown.decoding(), shown.bytes);
-            Ok(json::print(shown.element, shown.shape, &elements, out))
-        })
     }
 
     pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
@@ -407,51 +375,4 @@ impl Arguments {
         let bound = receiver.slot.and_then(|slot| self.slots[slot].as_ref());
         bound.ok_or_else(|| Error::Unbound(vec![receiver.unbound()]))
     }
-
-    /// Lends what a name holds to `show`.
-    fn show<R>(
-        &self,
-        name: &str,
-        show: impl FnOnce(Shown) -> Result<R, Error>,
-    ) -> Result<R, Error> {
-        if let Some((element, output)) = self.output(name) {
-            return output.show(element, show);
-        }
-        match self.place(&self.signature, name).map_err(|error| self.with_outputs(error))? {
-            Place::Array(Receiver { kind: BufferKind::Texture(shape), element, .. }) => {
-                self.shown_level(name, shape)?.show(element, show)
-            }
-            Place::Array(receiver) => self.bound(&receiver)?.show(receiver.element, show),
-            Place::Value(Spot { home, offset, ty, .. }) => {
-                let show = |all: &[u8]| {
-                    let bytes = &all[offset..][..ty.size as usize];
-                    show(Shown {
-                        element: ty,
-                        shape: &[],
-                        bytes,
-                        header: None,
-                        texels: None,
-                        format: None,
-                    })
-                };
-                match home {
-                    Home::Uniforms => show(&self.uniforms),
-                    Home::Slot(slot) => {
-                        self.slot_buffer(slot).fetch()?;
-                        self.slot_buffer(slot).read(show)
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// A buffer or a single value, on its way out. The fields are as in [`Bound`].
-struct Shown<'a> {
-    element: &'a DataType,
-    shape: &'a [usize],
-    bytes: &'a [u8],
-    header: Option<&'a Header>,
-    texels: Option<TexelFormat>,
-    format: Option<TexelFormat>,
 }

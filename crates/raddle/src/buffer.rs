@@ -1,19 +1,16 @@
 //! Memory that kernels read and write.
 
-use std::any::Any;
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::{
-    Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
-};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use bytemuck::Pod;
 use raddle_formats::Recode;
 use raddle_runtime::Memory;
 
 use crate::Error;
+use crate::storage::{Origin, Storage};
 use crate::table::Guard;
-use crate::threads::lock;
 
 /// Bytes that can be bound to a parameter. A clone is the same memory.
 ///
@@ -27,31 +24,6 @@ pub struct Buffer {
     size: usize,
     /// Where its bytes are, on the host or on CUDA, if they are a caller's. Others may overlap them.
     lent_at: Option<NonZero<usize>>,
-}
-
-/// Writes again what some memory once held.
-pub(crate) type Origin = Arc<dyn Fn(&mut [u8]) -> Result<(), Error> + Send + Sync>;
-
-/// Memory on a GPU.
-pub(crate) trait DeviceMemory: Any + Send + Sync {
-    fn upload(&self, offset: usize, bytes: &[u8]) -> Result<(), Error>;
-    fn download(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error>;
-}
-
-/// A buffer's memory on the last GPU that used it.
-#[derive(Default)]
-pub(crate) struct Mirror {
-    pub memory: Option<Arc<dyn DeviceMemory>>,
-    pub is_current: bool,
-}
-
-pub(crate) struct Storage {
-    pub size: usize,
-    /// Empty while only the mirror has the contents.
-    memory: OnceLock<Memory>,
-    mirror: Mutex<Mirror>,
-    /// Where the contents came from, until they change. It spares keeping a copy of them.
-    origin: Option<Origin>,
 }
 
 impl Buffer {
@@ -71,7 +43,7 @@ impl Buffer {
         Self::holding(Storage::new(memory, origin))
     }
 
-    fn holding(storage: Storage) -> Self {
+    pub(crate) fn holding(storage: Storage) -> Self {
         Self { size: storage.size, storage: Arc::new(RwLock::new(storage)), lent_at: None }
     }
 
@@ -82,13 +54,6 @@ impl Buffer {
 
     pub(crate) fn is_lent(&self) -> bool {
         self.lent_at.is_some()
-    }
-
-    /// A buffer that is only on a GPU so far.
-    #[cfg(any(feature = "cuda", feature = "wgpu"))]
-    pub(crate) fn on_device(size: usize, memory: Arc<dyn DeviceMemory>) -> Self {
-        let mirror = Mutex::new(Mirror { memory: Some(memory), is_current: true });
-        Self::holding(Storage { size, memory: OnceLock::new(), mirror, origin: None })
     }
 
     /// In bytes.
@@ -120,11 +85,9 @@ impl Buffer {
 
     /// The contents, which are copied only if a clone of the buffer lives on.
     pub(crate) fn into_memory(self) -> Result<Memory, Error> {
-        self.fetch()?;
         match Arc::try_unwrap(self.storage) {
             Ok(storage) => {
-                let storage = storage.into_inner().unwrap_or_else(PoisonError::into_inner);
-                Ok(storage.memory.into_inner().expect("the contents have been fetched"))
+                storage.into_inner().unwrap_or_else(PoisonError::into_inner).into_memory()
             }
             Err(storage) => Ok(Memory::copy_of(Self { storage, ..self }.share().bytes()?)?),
         }
@@ -175,108 +138,4 @@ impl Buffer {
 
 pub(crate) fn intersection(a: Range<usize>, b: Range<usize>) -> Range<usize> {
     a.start.max(b.start)..a.end.min(b.end)
-}
-
-impl Storage {
-    pub fn new(memory: Memory, origin: Option<Origin>) -> Self {
-        Self { size: memory.size(), memory: memory.into(), mirror: Mutex::default(), origin }
-    }
-
-    /// The contents, on the host.
-    pub fn memory(&self) -> Result<&Memory, Error> {
-        if let Some(mirror) = self.away() {
-            let mut memory = Memory::zeroed(self.size)?;
-            mirror.download(0, &mut memory)?;
-            self.memory.get_or_init(|| memory);
-        }
-        Ok(self.memory.wait())
-    }
-
-    pub fn memory_mut(&mut self) -> Result<&mut Memory, Error> {
-        self.memory()?;
-        self.origin = None;
-        self.mirror.get_mut().unwrap_or_else(PoisonError::into_inner).is_current = false;
-        Ok(self.memory.get_mut().expect("the contents have been fetched"))
-    }
-
-    pub fn bytes(&self) -> Result<&[u8], Error> {
-        Ok(self.memory()?)
-    }
-
-    pub fn bytes_mut(&mut self) -> Result<&mut [u8], Error> {
-        Ok(self.memory_mut()?)
-    }
-
-    /// Whether the contents are on the host, at this address.
-    pub fn is_at(&self, address: *mut u8) -> bool {
-        self.memory.get().is_some_and(|memory| memory.address() == address)
-    }
-
-    /// Brings the mirror up to date, if there is one.
-    pub fn flush(&self) -> Result<(), Error> {
-        let (mut mirror, host) = (self.mirror(), self.memory.get());
-        if let (Some(memory), Some(bytes), false) = (&mirror.memory, host, mirror.is_current) {
-            memory.upload(0, bytes)?;
-            mirror.is_current = true;
-        }
-        Ok(())
-    }
-
-    /// The mirror, if only it has the contents.
-    fn away(&self) -> Option<Arc<dyn DeviceMemory>> {
-        self.memory.get().is_none().then(|| self.mirror().memory.clone())?
-    }
-
-    /// Reads some bytes without fetching the rest.
-    pub fn read_part(&self, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
-        match self.away() {
-            Some(mirror) => mirror.download(offset, bytes)?,
-            None => bytes.copy_from_slice(&self.bytes()?[offset..][..bytes.len()]),
-        }
-        Ok(())
-    }
-
-    pub fn write_part(&mut self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
-        match self.away() {
-            Some(mirror) => mirror.upload(offset, bytes)?,
-            None => self.bytes_mut()?[offset..][..bytes.len()].copy_from_slice(bytes),
-        }
-        Ok(())
-    }
-
-    pub fn mirror(&self) -> MutexGuard<'_, Mirror> {
-        lock(&self.mirror)
-    }
-
-    /// Drops the host's copy, since a kernel is about to write the mirror.
-    #[cfg(any(feature = "cuda", feature = "wgpu"))]
-    pub fn leave_to_device(&mut self) {
-        (self.memory, self.origin) = (OnceLock::new(), None);
-    }
-
-    /// A way back to the present contents.
-    pub fn snapshot(&self) -> Result<Origin, Error> {
-        if let Some(origin) = &self.origin {
-            return Ok(origin.clone());
-        }
-        let copy = Memory::copy_of(self.bytes()?)?;
-        Ok(Arc::new(move |bytes| {
-            bytes.copy_from_slice(&copy);
-            Ok(())
-        }))
-    }
-
-    /// The bytes, which are all about to be replaced. What a GPU holds is not worth fetching.
-    pub fn overwrite(&mut self) -> Result<&mut [u8], Error> {
-        if self.memory.get().is_none() {
-            self.memory = Memory::zeroed(self.size)?.into();
-        }
-        self.bytes_mut()
-    }
-
-    pub fn restore(&mut self, snapshot: &Origin) -> Result<(), Error> {
-        snapshot(self.overwrite()?)?;
-        self.origin = Some(snapshot.clone());
-        Ok(())
-    }
 }

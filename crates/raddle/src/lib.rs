@@ -23,6 +23,8 @@
 //! # Ok::<(), raddle::Error>(())
 //! ```
 
+#![warn(missing_docs, clippy::missing_errors_doc)]
+
 mod argument;
 mod arguments;
 mod array;
@@ -43,7 +45,9 @@ mod kernel;
 mod log;
 mod module;
 mod printf;
+mod reflect;
 mod signature;
+mod storage;
 mod table;
 mod texture;
 mod threads;
@@ -64,7 +68,7 @@ pub use diderot::Progress;
 pub use error::{Diagnostics, Error, Unbound};
 pub use executable::Embedded;
 pub use extent::Extent;
-pub use inspect::{Explanation, Form, Reflection};
+pub use inspect::{ExplainedLine, Explanation, Form};
 pub use invocation::{Invocation, Outputs};
 pub use kernel::{Kernel, Report};
 pub use module::{Module, Options};
@@ -76,6 +80,7 @@ pub use raddle_ir::{DeviceKind, Diagnostic, Severity, Style};
 pub use raddle_llvm::Cpu;
 pub use raddle_runtime::Memory;
 pub use raddle_slang::{Conformance, Direction, Function, FunctionKind, FunctionParameter};
+pub use reflect::{ReflectedEntry, ReflectedParameter, Reflection};
 pub use texture::{Depth, Texture};
 pub use ufunc::Ufunc;
 pub use view::{Access, Place, View};

@@ -7,8 +7,8 @@ use raddle_ir::log::MAX_WORDS;
 use raddle_ir::{Diagnostic, Message, MessageKind};
 use raddle_runtime::Memory;
 
-use crate::buffer::Storage;
 use crate::device::{Executable, Launch, Outcome};
+use crate::storage::Storage;
 use crate::table::{Slot, Slots, Table};
 use crate::{Buffer, Device, Error, Fault, printf};
 

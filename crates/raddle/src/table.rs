@@ -4,7 +4,7 @@ use std::sync::{RwLockReadGuard, RwLockWriteGuard};
 
 use smallvec::SmallVec;
 
-use crate::buffer::{Origin, Storage};
+use crate::storage::{Origin, Storage};
 use crate::{Buffer, Error};
 
 /// Something for each slot. Few kernels have so many that it must be allocated.

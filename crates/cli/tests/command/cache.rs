@@ -81,3 +81,40 @@ fn a_cached_kernel_gains_variants_and_still_points_at_its_source() {
     }
     assert!(runs_without_llvm(&folder, exact));
 }
+
+#[test]
+fn processes_share_a_cache_while_they_fill_it() {
+    let folder = folder();
+    let start = |more| {
+        let mut command = folder.command(&RUN.replace("MORE=0", &format!("MORE={more}")));
+        (command.stdout(std::process::Stdio::piped()).spawn().unwrap(), 1 + more)
+    };
+    for (child, expected) in [0, 1, 0, 1, 0, 1].map(start) {
+        assert_eq!(child.wait_with_output().unwrap().stdout, expected.to_string().as_bytes());
+    }
+    assert_eq!(fs::read_dir(folder.path("cache/kernels")).unwrap().count(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_cache_is_private_and_may_be_read_only() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = folder();
+    folder.succeeds(RUN);
+    let kernels = folder.path("cache/kernels");
+    let entry = fs::read_dir(&kernels).unwrap().next().unwrap().unwrap().path();
+    let set = |path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+    let modes =
+        [&kernels, &entry].map(|path| fs::metadata(path).unwrap().permissions().mode() & 0o777);
+    assert_eq!(modes, [0o700, 0o600]);
+
+    set(&entry, 0o666);
+    assert!(!runs_without_llvm(&folder, RUN), "code that anyone could have written is not run");
+    set(&entry, 0o400);
+    set(&kernels, 0o500);
+    assert!(runs_without_llvm(&folder, RUN));
+    folder.write("second/value.h", "#define VALUE 2");
+    assert_eq!(folder.succeeds(RUN), "2");
+    set(&kernels, 0o700);
+}

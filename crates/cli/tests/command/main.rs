@@ -3,6 +3,8 @@
 mod cache;
 mod examples;
 mod files;
+#[cfg(unix)]
+mod losses;
 mod showing;
 mod usage;
 

@@ -2,18 +2,25 @@
 
 #![cfg(target_os = "linux")]
 
+mod lent;
+
+use std::path::Path;
 use std::process::Command;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cuda");
 const RUN: &str = "run fill.slang --device cuda --no-cache --zeros out=3 --zeros offsets=5 --set value=7 --print out";
 
-/// The exit status, standard output and standard error.
 fn raddle(trouble: &str, line: &str) -> (Option<i32>, String, String) {
+    on_mock(env!("CARGO_BIN_EXE_raddle").as_ref(), trouble, line)
+}
+
+/// The exit status, standard output and standard error.
+fn on_mock(program: &Path, trouble: &str, line: &str) -> (Option<i32>, String, String) {
     let library = tempfile::tempdir().unwrap();
     let mut compiler = Command::new("cc");
     compiler.current_dir(FOLDER).args(["-shared", "-fPIC", "driver.c", "-o"]);
     assert!(compiler.arg(library.path().join("libcuda.so")).status().unwrap().success());
-    let mut raddle = Command::new(env!("CARGO_BIN_EXE_raddle"));
+    let mut raddle = Command::new(program);
     raddle.env("LD_LIBRARY_PATH", library.path()).env("MOCK_CUDA", trouble);
     let output = raddle.current_dir(FOLDER).args(line.split(' ')).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();

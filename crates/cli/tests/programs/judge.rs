@@ -1,10 +1,12 @@
 //! Runs one case through the `raddle` command, and compares what comes out with what is due.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 use half::f16;
 use libtest_mimic::Completion;
+use process_control::{ChildExt, Control};
 use raddle::formats::{Reader, Scalar};
 
 use crate::directives::{Case, Expectation, Mark, Program};
@@ -26,6 +28,28 @@ const COMPILE_OPTIONS: [&str; 8] = [
 const SHORTCOMINGS: [&str; 3] =
     ["the adapter allows", "the adapter does not", "; the device's have"];
 
+/// How long one command may take. The slowest takes a few seconds in a debug build.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+/// Runs a command to its end, or kills it once it has had its time.
+fn finish(command: &mut Command, limit: Duration) -> Result<Output, String> {
+    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let waiting = child.unwrap().controlled_with_output().time_limit(limit).terminate_for_timeout();
+    let output = waiting.wait().unwrap().ok_or(format!("it was still running after {limit:?}"))?;
+    Ok(output.into_std_lossy())
+}
+
+/// The harness's own test: a program that never ends fails, and does not hold up the rest.
+pub fn gives_up() -> Result<(), String> {
+    let source = tempfile::NamedTempFile::with_suffix(".slang").unwrap();
+    let endless = "RWBuffer<uint> a; [numthreads(1, 1, 1)] void main() { while (true) a[0]++; }";
+    std::fs::write(&source, endless).unwrap();
+    let mut command = binary();
+    command.arg("run").arg(source.path()).args(["--no-cache", "--zeros", "a=1"]);
+    let outcome = finish(&mut command, Duration::from_secs(1));
+    outcome.map_or(Ok(()), |output| Err(format!("it ended: {output:?}")))
+}
+
 pub fn binary() -> Command {
     let mut command = Command::new(setting("RADDLE_BIN", env!("CARGO_BIN_EXE_raddle")));
     // Mesa looks for a display there, and prints an error of its own if this is not set.
@@ -41,7 +65,7 @@ fn raddle(verb: &str, program: &Program) -> Command {
 }
 
 pub fn check(program: &Program) -> Result<(), String> {
-    let output = raddle("check", program).output().unwrap();
+    let output = finish(&mut raddle("check", program), PATIENCE)?;
     compare_messages(&output, &program.marks.iter().collect::<Vec<_>>(), &[])
 }
 
@@ -63,7 +87,7 @@ pub fn assemble(program: &Program, case: &Case) -> Result<Completion, String> {
             command.args(&case.options[at..=at + usize::from(has_value)]);
         }
     }
-    let emitted = command.args(["--to", "ptx", "-o"]).arg(&ptx).output().unwrap();
+    let emitted = finish(command.args(["--to", "ptx", "-o"]).arg(&ptx), PATIENCE)?;
     let must_fail = !case.fails.is_empty() || program.marks.iter().any(|it| it.kind == "error");
     match emitted.status.code() {
         Some(0) => {}
@@ -75,8 +99,10 @@ pub fn assemble(program: &Program, case: &Case) -> Result<Completion, String> {
     for module in text.split("\n.version").skip(1) {
         std::fs::write(&ptx, format!(".version{module}")).unwrap();
         let mut ptxas = Command::new("ptxas");
-        let assembled =
-            ptxas.current_dir(&folder).args(["-arch=sm_90", "-Werror"]).arg(&ptx).output().unwrap();
+        let assembled = finish(
+            ptxas.current_dir(&folder).args(["-arch=sm_90", "-Werror"]).arg(&ptx),
+            PATIENCE,
+        )?;
         if !assembled.status.success() {
             return Err(String::from_utf8_lossy(&assembled.stderr).into());
         }
@@ -104,7 +130,7 @@ pub fn run(
     for (index, expectation) in case.expectations.iter().enumerate() {
         command.arg("--out").arg(format!("{}={}", expectation.name, file(index).display()));
     }
-    let output = command.output().unwrap();
+    let output = finish(&mut command, PATIENCE)?;
     if let Some(skipped) = shortcoming(&output).filter(|_| case.fails.is_empty()) {
         return Ok(skipped);
     }

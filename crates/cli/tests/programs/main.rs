@@ -79,5 +79,6 @@ fn main() -> std::process::ExitCode {
     }
     let name = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
     let trials = paths.iter().flat_map(|path| trials(&name(path), path, &configurations));
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    let own = Trial::test("a_case_that_never_ends_fails", || Ok(judge::gives_up()?));
+    libtest_mimic::run(&Arguments::from_args(), trials.chain([own]).collect()).exit_code()
 }

@@ -74,33 +74,39 @@ fn long_loops(function: &Function, graph: &Graph) -> BTreeSet<Block> {
         .iter()
         .flat_map(|(from, data)| data.exit.successors().into_iter().map(move |to| (to, from)));
     let loops: BTreeMap<Block, Block> = edges.filter(|(to, from)| to <= from).collect();
-    let is_short = |first: Block, last: Block| {
-        let mut blocks = (first.as_u32()..=last.as_u32()).map(Block::from_u32);
-        let is_test = |block: Block| match graph.blocks[block].exit {
-            Exit::Branch { condition, then, otherwise } if then.max(otherwise) > last => {
-                counts_to_few(function, condition, &graph.blocks[first].params)
-            }
-            _ => false,
-        };
-        loops.range(first..=last).count() == 1 && blocks.any(is_test)
+    let is_long = |&(&first, &last): &(&Block, &Block)| {
+        loops.range(first..=last).count() > 1 || !is_short(function, graph, first, last)
     };
-    loops
-        .iter()
-        .filter(|&(&first, &last)| !is_short(first, last))
-        .map(|(&first, _)| first)
-        .collect()
+    loops.iter().filter(is_long).map(|(&first, _)| first).collect()
 }
 
-/// Whether a condition compares one of a loop's carried values, or its successor, with a small number.
-fn counts_to_few(function: &Function, condition: Value, carried: &[Value]) -> bool {
-    let is_counter = |value: Value| match function.expression(value) {
-        Some((Op::Add, &[counter, _])) => carried.contains(&counter),
-        _ => carried.contains(&value),
+/// Whether an innermost loop counts to a small number, or no further than some memory is long.
+fn is_short(function: &Function, graph: &Graph, first: Block, last: Block) -> bool {
+    let blocks = || (first.as_u32()..=last.as_u32()).map(|it| &graph.blocks[Block::from_u32(it)]);
+    let counter = |value: Value| {
+        let counter = match function.expression(value) {
+            Some((Op::Add, &[counter, _])) => counter,
+            _ => value,
+        };
+        graph.blocks[first].params.contains(&counter).then_some(counter)
     };
-    match function.expression(condition) {
-        Some((Op::SLt | Op::ULt, &[counter, bound])) => {
-            is_counter(counter) && function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS)
+    let is_always_in_bounds = |index: Value| {
+        blocks().flat_map(|block| &block.insts).map(|&inst| &function[inst]).any(|inst| {
+            matches!(inst.op, Op::Read(_))
+                && counter(inst.args[1]) == Some(index)
+                && function.as_bits(inst.args[2]) == Some(1)
+        })
+    };
+    blocks().any(|block| match block.exit {
+        Exit::Branch { condition, then, otherwise }
+            if then.max(otherwise) > last
+                && let Some((Op::SLt | Op::ULt, &[value, bound])) =
+                    function.expression(condition)
+                && let Some(counter) = counter(value) =>
+        {
+            function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS)
+                || is_always_in_bounds(counter)
         }
         _ => false,
-    }
+    })
 }

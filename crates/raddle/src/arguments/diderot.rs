@@ -15,7 +15,8 @@ use serde_json::Value;
 use super::array::Conversion;
 use super::arrays::Supply;
 use super::place::Receiver;
-use super::{Arguments, Bound, Shown, array, json};
+use super::shown::Shown;
+use super::{Arguments, Bound, array, json};
 use crate::diderot::{Progress, Watcher};
 use crate::{Buffer, Error};
 

@@ -1,18 +1,16 @@
-//! Binds parameters to files, and writes them out again.
+//! Binds parameters to files.
 
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use raddle_formats::{
-    Array, Dtype, Encoding, FileKind, Header, Reader, Recode, Scalar, Staged, TexelFormat,
-};
+use raddle_formats::{Dtype, Encoding, FileKind, Header, Reader, Recode, Scalar, TexelFormat};
 use raddle_ir::interface::{BufferKind, DataType};
 use raddle_runtime::Memory;
 
 use super::place::{Place, Receiver};
-use super::{Arguments, Bound, Shown, array, format};
-use crate::buffer::Origin;
+use super::{Arguments, Bound, array, format};
+use crate::storage::Origin;
 use crate::{Buffer, Error};
 
 /// A smaller file is copied, where a way back to its contents is needed, and not read again.
@@ -51,28 +49,6 @@ impl Arguments {
                 self.attach(&receiver, bound)
             }
         }
-    }
-
-    /// Writes a value to a file, in the format of its ending. Commit the result to put it in place.
-    pub fn stage(&self, name: &str, path: &Path) -> Result<Staged, Error> {
-        if self.is_sequence_output(name) {
-            let [lengths, elements] =
-                Self::sequence_files(name, path).map(|(name, path)| self.stage(&name, &path));
-            return Ok(lengths?.with(elements?));
-        } else if let Some(staged) = self.stage_nrrd(name, path)? {
-            return Ok(staged);
-        }
-        self.show(name, |shown| Ok(Staged::array(path, &shown.for_file(name, path)?)?))
-    }
-
-    /// Fails if [`Arguments::stage`] is sure to, so that no launch is wasted.
-    pub fn probe(&self, name: &str, path: &Path) -> Result<(), Error> {
-        if self.is_sequence_output(name) {
-            let files = Self::sequence_files(name, path);
-            return files.iter().try_for_each(|(name, path)| self.probe(name, path));
-        }
-        self.show(name, |shown| shown.for_file(name, path).map(drop))?;
-        Ok(Staged::probe(path)?)
     }
 }
 
@@ -134,7 +110,10 @@ pub(super) fn read_buffer(
 }
 
 /// What an element is as a pixel. One 32-bit integer holds a colour as four bytes, red first.
-fn pixel_format(element: &DataType, image_channels: usize) -> Result<TexelFormat, String> {
+pub(super) fn pixel_format(
+    element: &DataType,
+    image_channels: usize,
+) -> Result<TexelFormat, String> {
     let own = format::natural(element)?;
     let is_packed =
         own.is_integer() && (own.channels(), own.size()) == (1, 4) && image_channels > 2;
@@ -154,79 +133,4 @@ pub(crate) fn file_format(header: &Header, other: TexelFormat) -> TexelFormat {
         encoding => encoding,
     };
     TexelFormat { encoding, ..format }
-}
-
-impl Shown<'_> {
-    fn for_file(&self, name: &str, path: &Path) -> Result<Array<'_>, Error> {
-        let refuse =
-            |why| Error::Input(format!("cannot write `{name}` to `{}`: {why}", path.display()));
-        let (header, recode) = match FileKind::of(path)? {
-            FileKind::Raw => {
-                let recode =
-                    self.texels.zip(self.format).and_then(|(held, format)| held.recode(format));
-                let size = recode
-                    .as_ref()
-                    .map_or(self.bytes.len(), |recode| recode.size_after(self.bytes.len()));
-                (Header::new(Scalar::U8, [size]), recode)
-            }
-            FileKind::Npy | FileKind::Nrrd => self.as_array(),
-            FileKind::Nifti => return Err(refuse("NIfTI is only read; write a .nrrd".into())),
-            FileKind::Jpeg => {
-                return Err(refuse("JPEG is only read; write a .png or an .exr".into()));
-            }
-            kind @ (FileKind::Png | FileKind::Exr) => self.as_image(kind).map_err(refuse)?,
-        };
-        Ok(Array { header, bytes: self.bytes, recode })
-    }
-
-    /// Turns stored texels into the program's elements.
-    pub fn decoding(&self) -> Option<Recode> {
-        self.format.and(self.texels)?.recode(format::natural(self.element).ok()?)
-    }
-
-    fn as_array(&self) -> (Header, Option<Recode>) {
-        let whole_elements = self.shape.iter().product::<usize>() * self.element.size as usize;
-        match self.header {
-            Some(header) => (header.clone(), None),
-            None if self.format.is_some() => {
-                (array::shown(self.element, self.shape).0, self.decoding())
-            }
-            // Only a byte-address buffer can end within an element.
-            None if whole_elements != self.bytes.len() => {
-                (Header::new(Scalar::U8, [self.bytes.len()]), None)
-            }
-            None => array::shown(self.element, self.shape),
-        }
-    }
-
-    fn as_image(&self, kind: FileKind) -> Result<(Header, Option<Recode>), String> {
-        let (height, width, format) = match (self.shape, array::stored(self.element)) {
-            ([rows @ .., width], _) if let Some(held) = self.format.and(self.texels) => {
-                (rows.iter().product(), *width, held)
-            }
-            (&[height, width], _) => {
-                (height, width, self.texels.map_or_else(|| pixel_format(self.element, 4), Ok)?)
-            }
-            (
-                &[height, width, channels @ 1..=4],
-                Header { dtype: Dtype::Scalar(scalar), shape },
-            ) if shape.is_empty() => (height, width, TexelFormat::of(scalar, channels)),
-            _ => {
-                let shape = Header::new(Scalar::U8, self.shape).shape_text();
-                return Err(format!(
-                    "an image needs a height and a width, and its shape is {shape}"
-                ));
-            }
-        };
-        let has_deep_integers =
-            format.encoding != Encoding::Float && format.size() == 2 * format.channels();
-        let scalar = match kind {
-            FileKind::Exr => Scalar::F32,
-            _ if has_deep_integers => Scalar::U16,
-            _ => Scalar::U8,
-        };
-        let header = Header::new(scalar, [height, width, format.channels()]);
-        let recode = format.recode(file_format(&header, format));
-        Ok((header, recode))
-    }
 }

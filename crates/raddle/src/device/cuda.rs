@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gpu::OnGpu;
 use super::{Backend, Executable, Launch, Outcome, gpu};
+use crate::storage::Storage;
 use crate::table::Table;
 use crate::{Array, Buffer, Error, View};
 
@@ -120,8 +121,8 @@ impl Backend for Nvidia {
         }
         // SAFETY: the view's maker promised this memory, and the buffer does not outlive the view.
         let buffer = unsafe { cuda::Buffer::lent(address as u64, size) };
-        Ok(Buffer::on_device(size, Arc::new(OnGpu { gpu: self.0.clone(), buffer }))
-            .lent_at(address))
+        let memory = Arc::new(OnGpu { gpu: self.0.clone(), buffer });
+        Ok(Buffer::holding(Storage::on_device(size, memory)).lent_at(address))
     }
 
     fn reload(&self, saved: &[u8]) -> Option<Box<dyn Executable>> {

@@ -8,7 +8,7 @@ use std::time::Instant;
 use raddle_runtime::gpu::{self, Gpu};
 
 use super::{Launch, Outcome};
-use crate::buffer::{DeviceMemory, Mirror, Storage};
+use crate::storage::{DeviceMemory, Mirror, Storage};
 use crate::table::Table;
 use crate::{Buffer, Error};
 
@@ -60,7 +60,7 @@ fn allocate<G: Gpu>(gpu: &Arc<G>, size: usize) -> Result<Arc<OnGpu<G>>, Error> {
 
 /// A buffer for host code, which the host need never have a copy of.
 pub(super) fn temporary<G: Gpu>(gpu: &Arc<G>, size: usize) -> Result<Buffer, Error> {
-    Ok(Buffer::on_device(size, allocate(gpu, size)?))
+    Ok(Buffer::holding(Storage::on_device(size, allocate(gpu, size)?)))
 }
 
 pub(super) fn launch<G: Gpu>(

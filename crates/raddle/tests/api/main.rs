@@ -2,6 +2,8 @@
 
 mod borrowing;
 mod calls;
+#[cfg(target_os = "linux")]
+mod pages;
 mod threads;
 mod ufuncs;
 
