@@ -228,13 +228,16 @@ impl Source {
             let (name, value) = text.split_once('=').unwrap_or((text, "1"));
             (name.into(), value.into())
         };
-        let options = raddle::Options {
+        let source = raddle::SourceOptions {
             defines: self.defines.iter().map(define).collect(),
             include_paths: self.include_paths.clone(),
             matrix_order: self.matrix_layout,
             conformances: self.conform.clone(),
             specializations: self.specialize.clone(),
             array_lengths,
+        };
+        let options = raddle::Options {
+            source,
             double: self.double,
             fast_math: self.fast_math,
             no_asserts: self.no_asserts,

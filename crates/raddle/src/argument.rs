@@ -71,6 +71,7 @@ conversions! {
     &'a Texture => Self::Texture;
     &'a Path => Self::File;
     Value => Self::Value;
-    f32, f64 => |number| Self::Value(float(f64::from(number)));
+    f32 => |number: f32| Self::Value(float(number.into()));
+    f64 => |number| Self::Value(float(number));
     bool, &str, i8, u8, i16, u16, i32, u32, i64, u64, usize => |value| Self::Value(Value::from(value));
 }

@@ -96,6 +96,11 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    /// Makes the buffers what they were.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] or [`Error::File`] if a file that must be read again has changed.
     pub fn restore(&self) -> Result<(), Error> {
         Table::lock(&self.slots).restore(&self.contents)
     }
@@ -158,6 +163,10 @@ impl Arguments {
 
     /// Gives a value from JSON: a number, a bool, an array, or an object for a struct. A matrix is
     /// a list of rows, and a buffer a list of elements. A string can hold `inf`, `nan` or `0x1f`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, or the value is not one of the parameter's type.
     pub fn set(&mut self, name: &str, value: &Value) -> Result<(), Error> {
         let signature = self.signature.clone();
         if let Some(InputKind::Text { .. }) = self.input_kind(name) {
@@ -226,6 +235,10 @@ impl Arguments {
     }
 
     /// Gives a value from its bytes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, or it takes another number of bytes.
     pub fn set_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let signature = self.signature.clone();
         let spot = match self.place(&signature, name)? {
@@ -253,6 +266,11 @@ impl Arguments {
     }
 
     /// Binds a buffer, whose bytes are taken as elements in natural layout. Nothing is copied.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, or it takes no buffer, or the bytes are not whole
+    /// elements.
     pub fn bind(&mut self, name: &str, buffer: &Buffer) -> Result<(), Error> {
         let signature = self.signature.clone();
         let receiver = self.receiver(&signature, name)?;
@@ -261,6 +279,11 @@ impl Arguments {
     }
 
     /// Binds a new buffer of zeros. `shape` is in elements, with the last axis fastest.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, or it cannot have that shape, or there is no
+    /// memory for it.
     pub fn zeros(&mut self, name: &str, shape: &[usize]) -> Result<(), Error> {
         let signature = self.signature.clone();
         let receiver = self.receiver(&signature, name)?;
@@ -275,6 +298,10 @@ impl Arguments {
     }
 
     /// The buffer that is bound to a name, or that holds an output.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, and [`Error::Unbound`] if it has no value yet.
     pub fn buffer(&self, name: &str) -> Result<Buffer, Error> {
         if let Some((_, output)) = self.output(name) {
             return Ok(output.buffer.clone());
@@ -295,6 +322,11 @@ impl Arguments {
         slots.find_map(|slot| Some(self.slots[slot].as_ref()?.shape.clone()))
     }
 
+    /// A way back to what the buffers that the kernel may write now hold.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if there is no memory for a copy, or a GPU fails.
     pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
         let slots = self.table();
         let contents = Table::lock(&slots).snapshot_but(self.signature.interface.slots as usize)?;

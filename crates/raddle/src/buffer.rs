@@ -27,6 +27,11 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// So many bytes, all zero. A large buffer takes memory only where it is written.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if there is no memory for it.
     pub fn zeroed(size: usize) -> Result<Self, Error> {
         let zeros = |bytes: &mut [u8]| {
             bytes.fill(0);
@@ -35,6 +40,11 @@ impl Buffer {
         Ok(Self::new(Memory::zeroed(size)?, Some(Arc::new(zeros))))
     }
 
+    /// A copy of some values.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if there is no memory for it.
     pub fn from_slice<T: Pod>(values: &[T]) -> Result<Self, Error> {
         Ok(Self::new(Memory::copy_of(bytemuck::cast_slice(values))?, None))
     }
@@ -62,6 +72,10 @@ impl Buffer {
     }
 
     /// Brings the contents to the host, if a GPU has changed them.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if the GPU fails, or the host has no memory for them.
     pub fn fetch(&self) -> Result<(), Error> {
         self.share().bytes().map(drop)
     }

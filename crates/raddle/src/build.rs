@@ -31,7 +31,9 @@ use link::{Kind, Platform};
 /// What [`Module::build`] has made.
 #[derive(Clone, Debug)]
 pub struct Built {
+    /// Where its C header is.
     pub header: PathBuf,
+    /// What the front end had to say of the program.
     pub warnings: Diagnostics,
 }
 
@@ -73,6 +75,12 @@ struct Code {
 impl Module {
     /// Writes a static library if `path` ends in `.a`, or a shared one if in `.so`, and a header
     /// beside it. The C compiler that `CC` names, or else the system's, links it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile or has no such entry point,
+    /// [`Error::Input`] for what a C library cannot hold, [`Error::Device`] if the C compiler
+    /// fails, and [`Error::File`] if the files cannot be written.
     pub fn build(&self, options: &BuildOptions, path: &Path) -> Result<Built, Error> {
         let (kind, name) = Kind::of(path)?;
         let platform = Platform::named(options.target.as_deref())?;

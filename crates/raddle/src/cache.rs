@@ -16,6 +16,8 @@ use serde::de::DeserializeOwned;
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_FILES: usize = 1000;
 
+/// A folder of compiled kernels, from which a later process starts in a few milliseconds. It is
+/// private to its user and bounded in size, and whatever goes wrong with it is only a miss.
 #[derive(Clone, Debug)]
 pub struct Cache {
     folder: PathBuf,
@@ -28,6 +30,7 @@ impl Cache {
         named.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("raddle"))).map(Self::at)
     }
 
+    /// In a folder that is made when it is first needed.
     pub fn at(folder: impl AsRef<Path>) -> Self {
         Self { folder: folder.as_ref().join("kernels") }
     }

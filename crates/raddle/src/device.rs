@@ -23,6 +23,7 @@ pub(crate) use cpu::{Native, load_code};
 #[cfg(feature = "cuda")]
 pub use cuda::CudaMemory;
 
+/// Where kernels run. A clone shares its workers, or its GPU.
 #[derive(Clone)]
 pub struct Device {
     kind: DeviceKind,
@@ -30,6 +31,7 @@ pub struct Device {
     pub(crate) allowed: Arc<[Fault]>,
 }
 
+/// What [`Device::open`] takes.
 #[derive(Clone, Debug, Default)]
 pub struct DeviceOptions {
     /// The threads of `cpu`. By default there is one for each core.
@@ -47,16 +49,20 @@ pub struct DeviceOptions {
 pub enum Fault {
     /// What only the `check` device finds.
     Finding(raddle_interp::Kind),
+    /// A failed `assert`.
     Assert,
+    /// A view of a buffer at an offset that its type cannot have.
     Alignment,
 }
 
 impl Fault {
+    /// Every kind.
     pub fn all() -> impl Iterator<Item = Self> {
         let findings = raddle_interp::Kind::ALL.iter().map(|&kind| Self::Finding(kind));
         findings.chain([Self::Assert, Self::Alignment])
     }
 
+    /// Its name on the command line.
     pub fn word(self) -> &'static str {
         match self {
             Self::Finding(kind) => kind.word(),
@@ -68,10 +74,20 @@ impl Fault {
 
 impl Device {
     /// Every core of this computer.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if Raddle cannot compile for this processor.
     pub fn cpu() -> Result<Self, Error> {
         Self::open(DeviceKind::Cpu, &DeviceOptions::default())
     }
 
+    /// A device of some kind.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if there is no such device here or its cargo feature is off, and
+    /// [`Error::Input`] if the options do not suit it.
     pub fn open(kind: DeviceKind, options: &DeviceOptions) -> Result<Self, Error> {
         let cpu = || options.cpu.map_or_else(Cpu::host, Ok);
         if options.in_place_of.is_some() && kind != DeviceKind::Check {
@@ -103,6 +119,10 @@ impl Device {
     }
 
     /// A line about what the device is, or else why it cannot compile kernels.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if LLVM cannot be loaded.
     pub fn describe(&self) -> Result<String, Error> {
         self.backend.describe()
     }

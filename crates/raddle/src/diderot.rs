@@ -16,6 +16,7 @@ use crate::{Diagnostics, Error, Module};
 pub struct Progress {
     /// The super-steps taken so far.
     pub steps: u32,
+    /// The strands that are still running.
     pub active: u32,
     /// Those that have finished count too.
     pub strands: u32,
@@ -30,6 +31,10 @@ impl Module {
     }
 
     /// A Diderot program's inputs and outputs. Another program has none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile.
     pub fn manifest(&self) -> Result<Option<Manifest>, Error> {
         let lower = || Ok(self.lower_diderot(None)?.1.manifest);
         if self.is_diderot() { on_large_stack(lower) } else { Ok(None) }
@@ -48,7 +53,7 @@ impl Module {
             |cause| raddle_formats::Error::Read { path: self.path.to_path_buf(), cause };
         let source = self.files.read(&self.path).map_err(unreadable)?;
         let program =
-            Program::check(&self.path.display().to_string(), &source, &self.options.defines);
+            Program::check(&self.path.display().to_string(), &source, &self.options.source.defines);
         let located = |list: Vec<Diagnostic>| Diagnostics {
             list,
             sources: Arc::new(program.sources().clone()),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use raddle_ir::{Diagnostic, Sources, Style};
 
+/// All that can go wrong. Each prints as a message for a person.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The program does not compile.
@@ -12,7 +13,12 @@ pub enum Error {
     Program(Diagnostics),
     /// The launch ran to its end, but an assert failed or the `check` device found a fault.
     #[error("{faults}")]
-    Faulted { faults: Diagnostics, printed: String },
+    Faulted {
+        /// One for each place in the source.
+        faults: Diagnostics,
+        /// What a launch printed.
+        printed: String,
+    },
     /// The entry point reaches parameters that have no value.
     #[error("no value is bound to {}", list(.0.iter().map(|unbound| &unbound.name)))]
     Unbound(Vec<Unbound>),
@@ -28,13 +34,17 @@ pub enum Error {
     /// What host code prints could not be written.
     #[error("cannot write what the program prints: {0}")]
     Output(std::io::Error),
+    /// A file could not be read or written.
     #[error(transparent)]
     File(#[from] raddle_formats::Error),
 }
 
+/// A parameter, or a part of one, that needs a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unbound {
+    /// The name or path that binds it.
     pub name: String,
+    /// As the source spells it.
     pub type_name: String,
     /// Whether it takes an array, and not one value.
     pub takes_array: bool,
@@ -74,7 +84,9 @@ impl From<raddle_llvm::Error> for Error {
 /// Messages, with the sources that they point into.
 #[derive(Clone)]
 pub struct Diagnostics {
+    /// Errors come last.
     pub list: Vec<Diagnostic>,
+    /// The text of each file.
     pub sources: Arc<Sources>,
 }
 

@@ -28,6 +28,7 @@ pub(crate) type Prebuilt = Arc<(Isa, Vec<u8>)>;
 
 /// The program in an executable.
 pub struct Embedded {
+    /// Its source and options, with its code.
     pub module: Module,
     /// The best of those that it has code for that this machine is.
     pub cpu: Option<Cpu>,
@@ -36,6 +37,11 @@ pub struct Embedded {
 impl Module {
     /// Writes an executable that has code for each instruction set of this machine. `launcher` is
     /// a program of this version of Raddle that runs what [`Embedded::find`] finds in it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile, and [`Error::File`] if the launcher
+    /// cannot be read or the executable written.
     pub fn build_executable(&self, launcher: &Path, path: &Path) -> Result<(), Error> {
         Staged::probe(path)?;
         let compile = |cpu: Cpu| {

@@ -22,18 +22,24 @@ const FRONT_END: &str = "front-end";
 pub enum Form<'a> {
     /// Raddle's IR, after the last pass or a named one.
     Ir {
+        /// A pass, or `front-end`.
         after: Option<&'a str>,
     },
     /// The control-flow graph, for Graphviz.
     Cfg,
+    /// LLVM's text IR.
     Llvm,
+    /// The CPU's assembly language.
     Assembly,
+    /// NVIDIA's assembly language.
     Ptx,
+    /// The shader for wgpu.
     Wgsl,
     /// The only form that is not text.
     SpirV,
 }
 
+/// How a program runs on a CPU.
 #[derive(Clone, Debug)]
 pub struct Explanation {
     /// How the launch is cut into gangs.
@@ -42,10 +48,14 @@ pub struct Explanation {
     pub lines: Vec<ExplainedLine>,
 }
 
+/// A line of source, and what there is to say about it.
 #[derive(Clone, Debug)]
 pub struct ExplainedLine {
+    /// The name of its file.
     pub file: String,
+    /// From 1.
     pub number: usize,
+    /// Without its end.
     pub text: String,
     /// Each with the column, in characters from 1, of what it is about.
     pub facts: Vec<(usize, String)>,
@@ -54,6 +64,12 @@ pub struct ExplainedLine {
 impl Module {
     /// The code of an entry point, for separate buffers of under 2 GiB. PTX, WGSL and SPIR-V are
     /// for their own devices, whatever `device` is.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile or has no such entry point,
+    /// [`Error::Input`] for an unknown pass or a form that the device lacks, and [`Error::Device`]
+    /// if LLVM cannot be loaded.
     pub fn emit(
         &self,
         entry: Option<&str>,
@@ -100,6 +116,10 @@ impl Module {
     }
 
     /// A table of how long the front end and each pass take, and how many instructions they leave.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile or has no such entry point.
     pub fn pass_times(
         &self,
         entry: Option<&str>,
@@ -167,6 +187,10 @@ impl Module {
     }
 
     /// What is uniform, contiguous, gathered or masked on each line, when it runs on a CPU.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile or has no such entry point.
     pub fn explain(&self, entry: Option<&str>, cpu: Cpu) -> Result<Explanation, Error> {
         let target = self.target(Target { isa: cpu.isa(), ..Target::new(DeviceKind::Cpu) })?;
         on_large_stack(|| {

@@ -4,10 +4,9 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use raddle_ir::interface::MatrixOrder;
 use raddle_ir::{Diagnostic, Severity, Span};
 use raddle_passes::Target;
-use raddle_slang::{Conformance, Files, Function, Language, Program};
+use raddle_slang::{Files, Function, Language, Program, SourceOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::error::list;
@@ -20,20 +19,11 @@ use crate::{Cache, Device, Diagnostics, Error, Kernel, Ufunc};
 /// What the bytes of a module start with.
 const FORMAT: &str = concat!("Raddle ", env!("CARGO_PKG_VERSION"));
 
+/// How a [`Module`] is compiled.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
-    /// Preprocessor definitions, as names and values.
-    pub defines: Vec<(String, String)>,
-    /// Where `#include` and `import` look, after the folder of the file that they are in.
-    pub include_paths: Vec<PathBuf>,
-    /// By default, row-major for Slang and column-major for HLSL.
-    pub matrix_order: Option<MatrixOrder>,
-    /// Types that are to be available for dynamic dispatch.
-    pub conformances: Vec<Conformance>,
-    /// The entry point's generic arguments.
-    pub specializations: Vec<String>,
-    /// By its own name, the length of each array of resources that is declared with `[]`. The default is 1.
-    pub array_lengths: Vec<(String, u32)>,
+    /// Definitions, include paths, generic arguments and the like.
+    pub source: SourceOptions,
     /// Gives Diderot 64-bit reals.
     pub double: bool,
     /// Lets floats be rewritten as if they were real numbers.
@@ -63,6 +53,10 @@ pub struct Module {
 
 impl Module {
     /// Reads a file. It is HLSL if its name ends in `.hlsl`, `.hlsli`, `.comp` or `.compute`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::File`] if it cannot be read. What is wrong with its text shows when it is compiled.
     pub fn load(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
         let module = Self::new(path.as_ref(), options);
         match module.files.read(&module.path) {
@@ -100,6 +94,11 @@ impl Module {
     }
 
     /// An entry point, which need not be named if there is only one.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile or has no such entry point, and
+    /// [`Error::Input`] if the options are not valid.
     pub fn kernel(&self, entry: Option<&str>, device: &Device) -> Result<Kernel, Error> {
         Kernel::new(self, entry, device)
     }
@@ -155,8 +154,8 @@ impl Module {
 
     /// The same module with other generic arguments, and more text at the end of its file.
     pub(crate) fn extended(&self, specializations: &[String], text: &str) -> Self {
-        let options =
-            Options { specializations: specializations.into(), ..Options::clone(&self.options) };
+        let mut options = Options::clone(&self.options);
+        options.source.specializations = specializations.into();
         let files = SourceFiles::from_contents(self.files.contents());
         let source = self.files.read(&self.path).unwrap_or_default();
         files.provide(&self.path, [&source, text.as_bytes()].concat());
@@ -164,6 +163,10 @@ impl Module {
     }
 
     /// Type-checks the whole module, and gives its warnings. A named entry point is also lowered.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile or has no such entry point.
     pub fn check(&self, entry: Option<&str>) -> Result<Diagnostics, Error> {
         on_large_stack(|| match entry {
             None if !self.is_diderot() => Ok(diagnostics(&self.checked()?, Vec::new())),
@@ -201,18 +204,8 @@ impl Module {
             Some("hlsl" | "hlsli" | "comp" | "compute") => Language::Hlsl,
             _ => Language::Slang,
         };
-        let Options { defines, include_paths, matrix_order, conformances, specializations, .. } =
-            Options::clone(&self.options);
-        raddle_slang::Options {
-            language,
-            defines,
-            include_paths,
-            matrix_order,
-            conformances,
-            specializations,
-            array_lengths: self.options.array_lengths.clone(),
-            has_wide_sizes: self.has_wide_sizes,
-        }
+        let source = self.options.source.clone();
+        raddle_slang::Options { source, language, has_wide_sizes: self.has_wide_sizes }
     }
 
     /// This and [`Module::lower`] need a large stack.

@@ -7,22 +7,30 @@ use crate::module::failure;
 use crate::threads::on_large_stack;
 use crate::{Error, Module};
 
+/// What a module offers a host.
 #[derive(Clone, Debug, Serialize)]
 pub struct Reflection {
+    /// Its kernels, exported functions and script.
     pub entries: Vec<ReflectedEntry>,
+    /// The global ones, and then an entry point's.
     pub parameters: Vec<ReflectedParameter>,
 }
 
+/// An entry point.
 #[derive(Clone, Debug, Serialize)]
 pub struct ReflectedEntry {
+    /// What names it.
     pub name: String,
     /// `None` if it depends on generic arguments that were not given.
     pub numthreads: Option<[u32; 3]>,
 }
 
+/// A parameter, or a field of a `cbuffer`.
 #[derive(Clone, Debug, Serialize)]
 pub struct ReflectedParameter {
+    /// The name that binds it.
     pub name: String,
+    /// As the source spells it.
     #[serde(rename = "type")]
     pub type_name: String,
     /// The bytes of the value, or of one element.
@@ -31,6 +39,10 @@ pub struct ReflectedParameter {
 
 impl Module {
     /// The entry points, the global parameters, and those of the named or the only entry point.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the program does not compile or has no such entry point.
     pub fn reflect(&self, entry: Option<&str>) -> Result<Reflection, Error> {
         on_large_stack(|| {
             if self.is_diderot() {

@@ -31,6 +31,11 @@ pub struct Texture {
 
 impl Texture {
     /// `size` is the width, the height and the depth. Axes that a texture lacks have size 1.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] for a size past the limits, too many levels, or texels of 3 or 6 bytes, and
+    /// [`Error::Device`] if there is no memory for it.
     pub fn zeroed(
         format: TexelFormat,
         size: [usize; 3],
@@ -134,14 +139,17 @@ impl Texture {
         &self.buffer
     }
 
+    /// How its texels are stored.
     pub fn format(&self) -> TexelFormat {
         self.format
     }
 
+    /// What its third axis is.
     pub fn depth(&self) -> Depth {
         self.depth
     }
 
+    /// How many mip levels it has.
     pub fn levels(&self) -> usize {
         self.levels.len()
     }
@@ -172,6 +180,10 @@ impl Texture {
     }
 
     /// A copy with this many levels. In each one that is new, a texel is the mean of what it covers.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Texture::zeroed`].
     pub fn with_levels(&self, levels: usize) -> Result<Self, Error> {
         let copy = Self::zeroed(self.format, self.size_of(0), self.depth, levels)?;
         let kept = self.bytes_of(0).start..self.bytes_of(levels.min(self.levels()) - 1).end;

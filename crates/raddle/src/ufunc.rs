@@ -26,7 +26,7 @@ use operand::Operand;
 /// - Integers convert to floats, and numbers to wider or narrower ones of their kind. An integer
 ///   that does not fit is an error.
 /// - The overload that needs the least converting is taken. A generic function takes
-///   [`Options::specializations`](crate::Options::specializations), or else its first array's numbers.
+///   the module's [`specializations`](crate::SourceOptions), or else its first array's numbers.
 /// - The outputs are `result` and the `out` and `inout` parameters. A writable array that is given
 ///   under the name `result`, or for an `out` parameter, receives that output as well.
 ///
@@ -70,11 +70,11 @@ impl<'a> Role<'a> {
 }
 
 /// The value of a key in a list that only grows. It is made if it is not there.
-fn find_or_add<'a, K: PartialEq, V>(
-    list: &'a boxcar::Vec<(K, V)>,
+fn find_or_add<K: PartialEq, V>(
+    list: &boxcar::Vec<(K, V)>,
     key: K,
     make: impl FnOnce(&K) -> Result<V, Error>,
-) -> Result<&'a V, Error> {
+) -> Result<&V, Error> {
     if let Some((_, (_, value))) = list.iter().find(|(_, (known, _))| *known == key) {
         return Ok(value);
     }
@@ -153,8 +153,11 @@ impl Ufunc {
 
     /// The overload that suits the arguments best, or else the first one's complaint.
     fn choose(&self, given: &[Named]) -> Result<Match<'_>, Error> {
-        let mut overloads = self.overloads_with(self.module.options.specializations.clone())?;
-        if overloads.iter().any(Result::is_err) && self.module.options.specializations.is_empty() {
+        let mut overloads =
+            self.overloads_with(self.module.options.source.specializations.clone())?;
+        if overloads.iter().any(Result::is_err)
+            && self.module.options.source.specializations.is_empty()
+        {
             overloads = self.overloads_with(operand::likely_type(given).into_iter().collect())?;
         }
         let matches = overloads.iter().map(|overload| {

@@ -52,18 +52,27 @@ pub struct Conformance {
     pub id: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Options {
-    pub language: Language,
+/// What a user says about how source is read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceOptions {
+    /// Preprocessor definitions, as names and values.
     pub defines: Vec<(String, String)>,
+    /// Where `#include` and `import` look, after the folder of the file that they are in.
     pub include_paths: Vec<PathBuf>,
     /// Without it, Slang's matrices lie in memory by rows and HLSL's by columns.
     pub matrix_order: Option<MatrixOrder>,
+    /// Types that are to be available for dynamic dispatch.
     pub conformances: Vec<Conformance>,
     /// The entry point's generic arguments, in order.
     pub specializations: Vec<String>,
     /// By its own name, the length of each array of resources that is declared with `[]`. The default is 1.
     pub array_lengths: Vec<(String, u32)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub source: SourceOptions,
+    pub language: Language,
     /// Whether an array's sizes and indices take 64 bits, which is slower.
     pub has_wide_sizes: bool,
 }
@@ -110,8 +119,8 @@ impl Program {
         let checked = Checked::new(modules, |modules| {
             Checker::new(
                 modules,
-                options.matrix_order.unwrap_or(usual),
-                options.array_lengths.clone(),
+                options.source.matrix_order.unwrap_or(usual),
+                options.source.array_lengths.clone(),
             )
         });
         let mut program = Program { checked, diagnostics };

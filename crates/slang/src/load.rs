@@ -80,7 +80,7 @@ impl Modules {
         };
         let finder = Finder {
             files,
-            include_paths: &options.include_paths,
+            include_paths: &options.source.include_paths,
             root: path.parent().unwrap_or(path),
             has_failed: false,
         };
@@ -263,7 +263,7 @@ impl Loader<'_> {
 
     fn add_file(&mut self, file: File, module: ModuleId) {
         self.loaded.insert(file.name.clone(), module);
-        let unit = self.parse(file, &self.options.defines);
+        let unit = self.parse(file, &self.options.source.defines);
         let entry = &mut self.modules.modules[module];
         entry.version = entry.version.or(unit.language_version);
         entry.has_access_control |= uses_access_control(&unit.decls);
@@ -335,11 +335,11 @@ impl Loader<'_> {
 
     fn parse_options(&mut self) {
         let options = self.options;
-        for text in &options.specializations {
+        for text in &options.source.specializations {
             let argument = self.parse_argument("--specialize", text);
             self.modules.specializations.extend(argument);
         }
-        for crate::Conformance { ty, interface, id } in &options.conformances {
+        for crate::Conformance { ty, interface, id } in &options.source.conformances {
             let parts = self
                 .parse_argument("--conform", ty)
                 .zip(self.parse_argument("--conform", interface));

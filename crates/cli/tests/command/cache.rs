@@ -85,7 +85,7 @@ fn a_cached_kernel_gains_variants_and_still_points_at_its_source() {
 #[test]
 fn processes_share_a_cache_while_they_fill_it() {
     let folder = folder();
-    let start = |more| {
+    let start = |more: u32| {
         let mut command = folder.command(&RUN.replace("MORE=0", &format!("MORE={more}")));
         (command.stdout(std::process::Stdio::piped()).spawn().unwrap(), 1 + more)
     };

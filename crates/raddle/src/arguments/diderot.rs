@@ -22,6 +22,10 @@ use crate::{Buffer, Error};
 
 impl Arguments {
     /// Has a Diderot program stop after so many super-steps.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] for any other program.
     pub fn limit_steps(&mut self, steps: u32) -> Result<(), Error> {
         match self.signature.manifest {
             Some(_) => self.set_bytes(STEP_LIMIT, &steps.to_le_bytes()),
@@ -40,6 +44,11 @@ impl Arguments {
 
     /// Loads the files that a Diderot program names, for the inputs that are still unbound.
     /// Each is looked for in the working directory, and then beside the program.
+    /// A call does this by itself.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`], at the input, if its file cannot be read or does not suit it.
     pub fn load_defaults(&mut self) -> Result<(), Error> {
         let signature = self.signature.clone();
         for input in signature.manifest.iter().flat_map(|manifest| &manifest.inputs) {

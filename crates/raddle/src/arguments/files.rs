@@ -18,6 +18,11 @@ const REREAD_BYTES: usize = 1 << 20;
 
 impl Arguments {
     /// Binds the contents of a `.npy`, NRRD, NIfTI or picture file, or the raw bytes of a `.bin`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::File`] if the file cannot be read, and [`Error::Input`] if nothing has that name,
+    /// or its contents do not suit the parameter.
     pub fn load(&mut self, name: &str, path: &Path) -> Result<(), Error> {
         let signature = self.signature.clone();
         let (place, reader) = (self.place(&signature, name)?, Reader::open(path)?);

@@ -10,6 +10,10 @@ use crate::{Buffer, Error};
 
 impl Arguments {
     /// Sets the storage format of a texture or a typed buffer, for what is bound to it from now on.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, or the format cannot hold its elements.
     pub fn set_format(&mut self, name: &str, format: TexelFormat) -> Result<(), Error> {
         let signature = self.signature.clone();
         let receiver = self.receiver(&signature, name)?;

@@ -17,12 +17,21 @@ use crate::Error;
 impl Arguments {
     /// The shape of what is bound to a name, in elements and with the last axis fastest.
     /// A single value has no axes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, and [`Error::Unbound`] if it has no value yet.
     pub fn shape(&self, name: &str) -> Result<Vec<usize>, Error> {
         let lengths = self.is_sequence_output(name).then(|| format!("{name}{LENGTHS}"));
         self.show(lengths.as_deref().unwrap_or(name), |shown| Ok(shown.shape.into()))
     }
 
     /// Writes a value as the JSON that [`Arguments::set`] takes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, and [`Error::Unbound`] if it has no value yet. A
+    /// failure of `out` is the inner error.
     pub fn print(&self, name: &str, out: &mut dyn io::Write) -> Result<io::Result<()>, Error> {
         if self.is_sequence_output(name) {
             return self.print_sequences(name, out);
@@ -34,6 +43,11 @@ impl Arguments {
     }
 
     /// Writes a value to a file, in the format of its ending. Commit the result to put it in place.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Arguments::shape`], [`Error::Input`] if the format cannot hold the value, and
+    /// [`Error::File`] if the file cannot be written. Any old file is left as it was.
     pub fn stage(&self, name: &str, path: &Path) -> Result<Staged, Error> {
         if self.is_sequence_output(name) {
             let [lengths, elements] =
@@ -46,6 +60,10 @@ impl Arguments {
     }
 
     /// Fails if [`Arguments::stage`] is sure to, so that no launch is wasted.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Arguments::stage`].
     pub fn probe(&self, name: &str, path: &Path) -> Result<(), Error> {
         if self.is_sequence_output(name) {
             let files = Self::sequence_files(name, path);

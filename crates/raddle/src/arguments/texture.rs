@@ -99,6 +99,11 @@ fn picture_axes(shape: TextureShape, height: usize, width: usize) -> Vec<usize> 
 
 impl Arguments {
     /// Binds a texture, or one mip level of it from [`Texture::level`]. Nothing is copied.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if nothing has that name, or the texture has a shape or format that the
+    /// parameter cannot take.
     pub fn bind_texture(&mut self, name: &str, texture: &Texture) -> Result<(), Error> {
         let signature = self.signature.clone();
         let receiver = self.receiver(&signature, name)?;
@@ -114,6 +119,10 @@ impl Arguments {
     }
 
     /// The texture that is bound to a name.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Arguments::buffer`], and [`Error::Input`] if it is no texture or lacks the level.
     pub fn texture(&self, name: &str) -> Result<Texture, Error> {
         let receiver = self.receiver(&self.signature, name)?;
         let texture = self.bound(&receiver)?.texture.as_ref();
@@ -129,6 +138,10 @@ impl Arguments {
     }
 
     /// Gives a texture this many mip levels, or else all that it can have, by averaging.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Arguments::texture`] and [`Texture::with_levels`].
     pub fn make_mips(&mut self, name: &str, levels: Option<usize>) -> Result<(), Error> {
         let texture = self.texture(name)?;
         self.bind_texture(name, &texture.with_levels(levels.unwrap_or(texture.most_levels()))?)

@@ -8,6 +8,10 @@ use crate::{Error, Unbound};
 
 impl Arguments {
     /// Makes every value that has not been given zero, and every such buffer empty.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] if the program declares a format that its texture cannot have.
     pub fn zero_unbound(&mut self) -> Result<(), Error> {
         self.given.fill(true);
         for Parameter { name, binding, .. } in &self.signature.clone().interface.parameters {
@@ -26,6 +30,10 @@ impl Arguments {
     }
 
     /// Fails with all that must still be bound before a launch.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unbound`], which lists them.
     pub fn require_complete(&self) -> Result<(), Error> {
         let mut unbound = Vec::new();
         for parameter in &self.signature.interface.parameters {

@@ -17,10 +17,9 @@ fn fenced() -> MmapMut {
     let mut pages = MmapMut::map_anon(3 * PAGE).unwrap();
     for fence in [0, 2 * PAGE] {
         // SAFETY: the page is this mapping's, and only the one between is used.
-        assert_eq!(
-            unsafe { libc::mprotect(pages.as_mut_ptr().add(fence).cast(), PAGE, libc::PROT_NONE) },
-            0
-        );
+        let status =
+            unsafe { libc::mprotect(pages.as_mut_ptr().add(fence).cast(), PAGE, libc::PROT_NONE) };
+        assert_eq!(status, 0);
     }
     pages
 }

@@ -132,7 +132,8 @@ fn a_module_lists_its_functions_and_travels_without_its_files() {
     std::fs::write(folder.path().join("main.hlsl"), source).unwrap();
     std::fs::write(folder.path().join("half.hlsli"), "void halve(inout float x) { x /= BY; }")
         .unwrap();
-    let options = Options { defines: vec![("BY".into(), "2".into())], ..Options::default() };
+    let mut options = Options::default();
+    options.source.defines.push(("BY".into(), "2".into()));
     let bytes = Module::load(folder.path().join("main.hlsl"), options).unwrap().to_bytes().unwrap();
     drop(folder);
 
