@@ -1,13 +1,13 @@
 //! Runs one case through the `raddle` command, and compares what comes out with what is due.
 
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 use std::time::Duration;
 
 use half::f16;
 use libtest_mimic::Completion;
-use process_control::{ChildExt, Control};
 use raddle::formats::{Reader, Scalar};
+use wait_timeout::ChildExt;
 
 use crate::directives::{Case, Expectation, Mark, Program};
 use crate::setting;
@@ -33,10 +33,16 @@ const PATIENCE: Duration = Duration::from_secs(180);
 
 /// Runs a command to its end, or kills it once it has had its time.
 fn finish(command: &mut Command, limit: Duration) -> Result<Output, String> {
-    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let waiting = child.unwrap().controlled_with_output().time_limit(limit).terminate_for_timeout();
-    let output = waiting.wait().unwrap().ok_or(format!("it was still running after {limit:?}"))?;
-    Ok(output.into_std_lossy())
+    // Unlike pipes, files need nobody to read them in the meantime.
+    let files = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+    let [out, errors] = files.each_ref().map(|file| file.reopen().unwrap());
+    let mut child = command.stdout(out).stderr(errors).spawn().unwrap();
+    let Some(status) = child.wait_timeout(limit).unwrap() else {
+        child.kill().and_then(|()| child.wait()).unwrap();
+        return Err(format!("it was still running after {limit:?}"));
+    };
+    let [stdout, stderr] = files.map(|file| std::fs::read(file).unwrap());
+    Ok(Output { status, stdout, stderr })
 }
 
 /// The harness's own test: a program that never ends fails, and does not hold up the rest.
