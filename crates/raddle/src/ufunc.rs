@@ -5,13 +5,15 @@ mod operand;
 mod program;
 
 use std::io;
+use std::sync::Mutex;
 
+use raddle_runtime::PerProcess;
 use raddle_slang::{Direction, Function, FunctionKind, FunctionParameter, Overload};
 
 use crate::error::suggest;
 use crate::invocation::{Callee, Named};
 use crate::module::diagnostics;
-use crate::threads::on_large_stack;
+use crate::threads::{lock, on_large_stack};
 use crate::{
     Access, Argument, Array, Cancel, Device, Diagnostics, Error, Invocation, Kernel, Module,
     Outputs, Place, Unbound,
@@ -46,6 +48,7 @@ pub struct Ufunc {
     overloads: boxcar::Vec<(Vec<String>, Overloads)>,
     /// For the text of each program that has been needed.
     kernels: boxcar::Vec<(String, Kernel)>,
+    looking: PerProcess<Mutex<()>>,
 }
 
 type Overloads = Vec<Result<Overload, Diagnostics>>;
@@ -69,19 +72,6 @@ impl<'a> Role<'a> {
     }
 }
 
-/// The value of a key in a list that only grows. It is made if it is not there.
-fn find_or_add<K: PartialEq, V>(
-    list: &boxcar::Vec<(K, V)>,
-    key: K,
-    make: impl FnOnce(&K) -> Result<V, Error>,
-) -> Result<&V, Error> {
-    if let Some((_, (_, value))) = list.iter().find(|(_, (known, _))| *known == key) {
-        return Ok(value);
-    }
-    let value = make(&key)?;
-    Ok(&list[list.push((key, value))].1)
-}
-
 impl Ufunc {
     pub(crate) fn new(module: &Module, name: &str, device: &Device) -> Result<Self, Error> {
         let mut functions = module.functions()?;
@@ -90,13 +80,14 @@ impl Ufunc {
             let known = suggest(name, functions.iter().map(|function| function.name.as_str()));
             return Err(Error::Input(format!("no plain function is named `{name}`; {known}")));
         }
-        let (overloads, kernels) = Default::default();
+        let (overloads, kernels, looking) = Default::default();
         Ok(Self {
             module: module.clone(),
             device: device.clone(),
             name: name.into(),
             overloads,
             kernels,
+            looking,
         })
     }
 
@@ -114,10 +105,11 @@ impl Ufunc {
         let Match { overload, roles } = self.choose(given)?;
         let operands: Vec<&Operand> = roles.iter().filter_map(Role::operand).collect();
         let broadcast = Broadcast::of(&operands)?;
-        let kernel =
-            find_or_add(&self.kernels, program::write(overload, &operands, &broadcast), |text| {
-                self.module.extended(&[], text).kernel(Some(program::ENTRY), &self.device)
-            })?;
+        let kernel = self.find_or_add(
+            &self.kernels,
+            program::write(overload, &operands, &broadcast),
+            |text| self.module.extended(&[], text).kernel(Some(program::ENTRY), &self.device),
+        )?;
 
         let hold = |((_, argument), role): (&Named, &Role)| match role {
             Role::Input(operand) => operand.hold(argument, &broadcast),
@@ -151,6 +143,21 @@ impl Ufunc {
         Ok(outputs)
     }
 
+    /// The value of a key in a list that only grows. It is made, once, if it is not there.
+    fn find_or_add<'a, K: PartialEq, V>(
+        &self,
+        list: &'a boxcar::Vec<(K, V)>,
+        key: K,
+        make: impl FnOnce(&K) -> Result<V, Error>,
+    ) -> Result<&'a V, Error> {
+        let _turn = lock(self.looking.get());
+        if let Some((_, (_, value))) = list.iter().find(|(_, (known, _))| *known == key) {
+            return Ok(value);
+        }
+        let value = make(&key)?;
+        Ok(&list[list.push((key, value))].1)
+    }
+
     /// The overload that suits the arguments best, or else the first one's complaint.
     fn choose(&self, given: &[Named]) -> Result<Match<'_>, Error> {
         let mut overloads =
@@ -168,7 +175,7 @@ impl Ufunc {
     }
 
     fn overloads_with(&self, arguments: Vec<String>) -> Result<&Overloads, Error> {
-        find_or_add(&self.overloads, arguments, |arguments| {
+        self.find_or_add(&self.overloads, arguments, |arguments| {
             on_large_stack(|| {
                 let mut program = self.module.extended(arguments, "").checked()?;
                 let overloads = program.overloads(&self.name).into_iter();
@@ -198,6 +205,9 @@ impl<'a> Match<'a> {
         };
         let roles = given.iter().map(role).collect::<Result<Vec<_>, _>>()?;
         let read = || roles.iter().filter_map(Role::operand).map(|operand| operand.index);
+        if let Some(index) = read().find(|&index| read().filter(|&it| it == index).count() > 1) {
+            return Err(Error::Input(format!("`{}` is given twice", parameters[index].name)));
+        }
         let is_needed = |index: usize| {
             let is_last = |it: &FunctionParameter| it.has_default && it.direction == Direction::In;
             read().any(|other| other > index) || !parameters[index..].iter().all(is_last)
