@@ -2,7 +2,7 @@
 
 use raddle_ir::{Access, InstData, Isa, Op, Space, Type, Value};
 
-use super::memory::{LINE, zeros};
+use super::memory::{ZEROS_BYTES, zeros};
 use super::{gather, lanes};
 use crate::emit::writer::{Ty, Val, Writer};
 use crate::emit::{Emitter, atomics};
@@ -83,7 +83,7 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, isa: Isa, inst: &InstData, base: V
             })
         }
         // With no branch between them, a load and the spreading of its value are one instruction.
-        (Op::Read(_), None, _) if gang_lanes > 1 && run * u64::from(ty.bytes()) <= LINE => {
+        (Op::Read(_), None, _) if gang_lanes > 1 && run * u64::from(ty.bytes()) <= ZEROS_BYTES => {
             let index = out.cast("zext", &place.index, Ty::I64);
             let start = out.offset(&place.base, ty, &index);
             let start = out.select(&place.guard, &start, &zeros());

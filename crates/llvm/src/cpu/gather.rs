@@ -15,9 +15,14 @@ pub(super) fn gather(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32
     while let left @ 1.. = run - results.len() as u32 {
         let skipped = Ty::I32.constant(results.len() as u64);
         let words = if ty.bits() == 32 { left.min(4) } else { 1 };
+        let base = out.offset(&place.base, ty, &skipped);
         if has_gather && (run == 1 || ty.bits() == 64) {
-            let base = out.offset(&place.base, ty, &skipped);
-            results.push(by_instruction(out, place, &base, ty));
+            results.push(by_instruction(out, place, &base, ty, ty));
+        } else if has_gather && isa == Isa::Avx512 && (run, words) == (2, 2) {
+            let pairs = by_instruction(out, place, &base, ty, Ty::I64.times(ty.count()));
+            let words = out.cast("bitcast", &pairs, ty.times(2 * ty.count()));
+            let lanes = |side| (0..ty.count()).map(move |lane| 2 * lane + side);
+            results.extend([0, 1].map(|side| out.shuffle(&words, &words, lanes(side))));
         } else {
             let (base, indices) = scalars.get_or_insert_with(|| as_scalars(out, place));
             let base = out.offset(base, ty, &skipped);
@@ -27,10 +32,10 @@ pub(super) fn gather(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32
     results
 }
 
-fn by_instruction(out: &mut Writer, place: &Place, base: &Val, ty: Ty) -> Val {
-    let addresses = out.offset(base, ty, &place.index);
-    let name = format!("llvm.masked.gather.{}.{}", ty.suffix(), addresses.ty.suffix());
-    out.call(ty, &name, &[&addresses, &alignment(ty), &place.guard, &ty.constant(0)])
+fn by_instruction(out: &mut Writer, place: &Place, base: &Val, element: Ty, loaded: Ty) -> Val {
+    let addresses = out.offset(base, element, &place.index);
+    let name = format!("llvm.masked.gather.{}.{}", loaded.suffix(), addresses.ty.suffix());
+    out.call(loaded, &name, &[&addresses, &alignment(element), &place.guard, &loaded.constant(0)])
 }
 
 /// A base, and for each lane an index from it at which a run can be read.

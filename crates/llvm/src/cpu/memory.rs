@@ -8,9 +8,12 @@ use crate::emit::Emitter;
 use crate::emit::layout::Layout;
 use crate::emit::writer::{Ty, Val, Writer};
 
-pub(super) const LINE: u64 = 64;
+const LINE: u64 = 64;
 
-/// A line of zeros: where a gather with no lane on reads, and the table entry of no memory.
+/// The longest run that one thread reads.
+pub(super) const ZEROS_BYTES: u64 = 128;
+
+/// Some zeros: where a gather with no lane on reads, and the table entry of no memory.
 pub(super) fn zeros() -> Val {
     Val::new(Ty::PTR, "@zeros")
 }
@@ -56,7 +59,7 @@ impl Memory {
     }
 
     pub fn constants(&self, module: &Module) -> String {
-        let zeros = format!("[{LINE} x i8] zeroinitializer, align {LINE}");
+        let zeros = format!("[{ZEROS_BYTES} x i8] zeroinitializer, align {LINE}");
         format!("@zeros = private constant {zeros}\n{}", self.layout.constants(module, 0))
     }
 

@@ -72,6 +72,7 @@ pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
     // their callers can keep values in registers.
     let saves_all = match cpu.isa() {
         Isa::Neon => String::new(),
+        Isa::Sse4 => r#""no_caller_saved_registers""#.into(),
         _ => format!(
             r#""no_caller_saved_registers" "target-features"="-vzeroupper,{}""#,
             cpu.settings().features

@@ -11,10 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Target;
 
 /// The most instructions in a loop that is copied.
-const MAX_SIZE: usize = 400;
+const MAX_SIZE: usize = 1400;
 
 /// A check among more instructions than this adds too little to their time to matter.
-const INSTRUCTIONS_PER_CHECK: usize = 12;
+const INSTRUCTIONS_PER_CHECK: usize = 40;
 
 pub(crate) fn check_loops_once(module: &mut Module, _: &Target) {
     for id in module.callees_first() {

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use cranelift_entity::SecondaryMap;
 use raddle_ir::{
     Access, Builder, Function, GlobalId, Inst, InstData, Module, Op, Region, Rewrite, Rewriter,
     Scalar, Space, Type, Value, Values, rewrite,
@@ -18,7 +19,7 @@ use crate::Target;
 /// With more scalar reads than this, memory is the quicker way to spread a lane.
 const MAX_SCALAR_READS: usize = 4;
 
-pub(crate) fn forward_shared(module: &mut Module, _: &Target) {
+pub(crate) fn forward_shared(module: &mut Module, target: &Target) {
     let kernel = &module.functions[module.kernel.function];
     let is_one_gang = module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1);
     let accesses = shared_accesses(kernel, kernel.body());
@@ -30,12 +31,14 @@ pub(crate) fn forward_shared(module: &mut Module, _: &Target) {
     };
     let takes_scalars =
         accesses.iter().filter(|(_, data)| is_scalar_read(data)).count() <= MAX_SCALAR_READS;
-    let forwarded = rewrite(kernel, &mut Forwarder { known: FxHashMap::default(), takes_scalars });
+    let mut fixed = kernel.globals();
+    fixed.retain(|&id| !target.aliasing && !module.globals[id].is_writable());
+    let forwarded =
+        rewrite(kernel, &mut Forwarder { known: FxHashMap::default(), takes_scalars, fixed });
 
-    let accesses = shared_accesses(&forwarded, forwarded.body()).into_iter();
-    let read =
-        accesses.filter(|(_, data)| !data.results.is_empty()).map(|(global, _)| global).collect();
-    module.functions[module.kernel.function] = rewrite(&forwarded, &mut Sweeper { read });
+    let mut sweeper = Sweeper { reads: SecondaryMap::new(), loops: 0 };
+    sweeper.count(&forwarded, forwarded.body(), 1);
+    module.functions[module.kernel.function] = rewrite(&forwarded, &mut sweeper);
 }
 
 fn shared_global(function: &Function, data: &InstData) -> Option<GlobalId> {
@@ -112,6 +115,8 @@ fn indices(function: &Function, index: Value, guard: Value) -> Option<Vec<Option
 struct Forwarder {
     known: FxHashMap<GlobalId, Contents>,
     takes_scalars: bool,
+    /// The memory that nothing writes.
+    fixed: BTreeSet<GlobalId>,
 }
 
 impl Forwarder {
@@ -127,16 +132,33 @@ impl Forwarder {
             let indices = indices(builder, args[1], guard)?;
             contents.vector(builder, ty, &indices)?
         } else {
-            (self.takes_scalars && contents.scalar == ty.scalar()).then_some(())?;
-            let (vector, lane) = (*contents.elements.get(&builder.as_bits(args[1])?)?)?;
-            let lane = builder.i32(lane);
-            builder.op(Op::Lane, &[vector, lane])
+            (contents.scalar == ty.scalar()).then_some(())?;
+            let source = (*contents.elements.get(&builder.as_bits(args[1])?)?)?;
+            self.reread(builder, source, ty).or_else(|| {
+                let lane = builder.i32(source.1);
+                self.takes_scalars.then(|| builder.op(Op::Lane, &[source.0, lane]))
+            })?
         };
         if builder.ty(guard).lanes().is_some() && builder.as_const(guard).is_some() {
             return Some(value);
         }
         let zero = builder.zero(ty.clone());
         Some(builder.op(Op::Select, &[guard, value, zero]))
+    }
+
+    /// Reads a lane again from the buffer that it came from, if that cannot have changed. Reading
+    /// what has only just been written takes longer.
+    fn reread(&self, builder: &mut Builder, (vector, lane): Source, ty: &Type) -> Option<Value> {
+        let (read @ Op::Read(Access::Plain), &[memory, index, guard]) =
+            builder.expression(vector)?
+        else {
+            return None;
+        };
+        let is_whole = builder.as_bits(guard) == Some(1) && builder.ty(index).lanes().is_none();
+        (is_whole && self.fixed.contains(&builder.as_global(memory)?)).then(|| {
+            let args = [memory, builder.op_with(Op::Add, index, lane.into()), builder.bool(true)];
+            builder.typed(read, &args, ty.clone())
+        })
     }
 
     /// Gives `None` if nothing is then known of the global.
@@ -216,17 +238,48 @@ impl Rewrite for Forwarder {
     }
 }
 
+/// Removes the writes that nothing is left to read.
 struct Sweeper {
-    read: BTreeSet<GlobalId>,
+    /// How many reads of each global a group may run along with the code in hand.
+    reads: SecondaryMap<GlobalId, i32>,
+    /// How many loops are open, of which the first is over the groups.
+    loops: u32,
+}
+
+impl Sweeper {
+    fn count(&mut self, function: &Function, region: Region, sign: i32) {
+        for (global, access) in shared_accesses(function, region) {
+            self.reads[global] += sign * i32::from(!access.results.is_empty());
+        }
+    }
 }
 
 impl Rewrite for Sweeper {
     fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
-        let data = &rewriter.old[inst];
-        match shared_global(rewriter.old, data) {
-            _ if matches!(data.op, Op::For(_)) => rewriter.copy(&mut (), inst),
-            Some(global) if !self.read.contains(&global) => {}
-            _ => rewriter.copy(self, inst),
+        let (old, data) = (rewriter.old, &rewriter.old[inst]);
+        match data.op {
+            Op::For(_) => rewriter.copy(&mut (), inst),
+            // A group takes only one of the arms.
+            Op::If(label) if self.loops == 1 => {
+                let (test, label) = (rewriter.get(data.args[0]), rewriter.relabel(label));
+                let arms = [0, 1].map(|arm| {
+                    self.count(old, data.regions[1 - arm], -1);
+                    let region = rewriter.copy_region(self, data.regions[arm]);
+                    self.count(old, data.regions[1 - arm], 1);
+                    region
+                });
+                rewriter.locate(inst);
+                let types = old.types(&data.results);
+                let results = rewriter.enclose(Op::If(label), &[test], &arms, &types);
+                rewriter.set_all(&data.results, &results);
+            }
+            _ if shared_global(old, data).is_some_and(|global| self.reads[global] == 0) => {}
+            op => {
+                let repeats = u32::from(matches!(op, Op::Loop(_)));
+                self.loops += repeats;
+                rewriter.copy(self, inst);
+                self.loops -= repeats;
+            }
         }
     }
 }

@@ -121,7 +121,7 @@ impl Profiler<'_, '_> {
                         profile.size = if matches!(data.op, Op::Update(_)) {
                             40
                         } else {
-                            3 * (run * run.min(4)) as u64
+                            12 + 3 * (run * run.min(4)) as u64
                         };
                     }
                     _ => (profile.varying, profile.size) = (run as f64, 2 * run as u64),
