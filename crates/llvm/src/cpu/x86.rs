@@ -1,6 +1,6 @@
 //! What x86 does better in its own way than through LLVM's generic operations.
 
-use raddle_ir::{InstData, Isa, Op, Value};
+use raddle_ir::{Function, InstData, Isa, Op, Value};
 
 use crate::emit::Emitter;
 use crate::emit::arithmetic::pick;
@@ -36,18 +36,44 @@ pub(super) fn float_to_int(emitter: &mut Emitter<'_>, inst: &InstData) -> Option
     Some(result)
 }
 
+/// A choice of fixed lanes from some arithmetic, which AVX-512 makes as part of that arithmetic.
+/// LLVM would make a shuffle of it, if it could see the mask.
+pub(super) fn select_by_constant(emitter: &mut Emitter<'_>, inst: &InstData) -> Option<Val> {
+    let (function, args) = (emitter.function, emitter.values(&inst.args));
+    let is_arithmetic = |&arm: &Value| {
+        emitter.uses.count(arm) == 1
+            && function.expression(arm).is_some_and(|(op, _)| op.is_lanewise())
+    };
+    let is_fixed = args[0].is_constant() && args[0].ty.count() == 16;
+    (is_fixed && inst.args[1..].iter().all(is_arithmetic)).then(|| {
+        let (mask, ty) = (&args[0], args[0].ty);
+        let call = format!(r#"call {ty} asm "", "=^Yk,0"({mask}) memory(none)"#);
+        let mask = emitter.out.at_entry(ty, call);
+        emitter.out.select(&mask, &args[1], &args[2])
+    })
+}
+
 /// A vector that is safe to shuffle.
 ///
 /// LLVM 22.1 folds an AVX-512 masked load into a shuffle that has the same mask, as if that worked
 /// lane by lane, so lanes that were off are read. It cannot see through inline assembly.
 pub(super) fn shuffle_source(emitter: &mut Emitter<'_>, isa: Isa, source: Value) -> Val {
-    let (function, vector) = (emitter.function, emitter.value(source));
-    let cannot_be_masked_load = match function.expression(source) {
-        Some((Op::Read(_), args)) => function.as_bits(args[2]) == Some(1),
-        Some((op, _)) => matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::MulAdd),
-        None => vector.is_constant(),
+    let vector = emitter.value(source);
+    let is_safe = isa != Isa::Avx512 || !may_be_masked_load(emitter.function, source);
+    if is_safe { vector } else { opaque(emitter.out, &vector) }
+}
+
+fn may_be_masked_load(function: &Function, value: Value) -> bool {
+    use Op::*;
+    let computes = |value| {
+        let op = function.expression(value).map(|(op, _)| op);
+        matches!(op, Some(FAdd | FSub | FMul | FDiv | MulAdd | SMin | SMax | UMin | UMax))
     };
-    if isa != Isa::Avx512 || cannot_be_masked_load { vector } else { opaque(emitter.out, &vector) }
+    match function.expression(value) {
+        Some((Read(_), args)) => function.as_bits(args[2]) != Some(1),
+        Some((Select, &[_, a, b])) => !computes(a) || !computes(b),
+        _ => !computes(value) && function.as_const(value).is_none(),
+    }
 }
 
 fn opaque(out: &mut Writer, vector: &Val) -> Val {

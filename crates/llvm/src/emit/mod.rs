@@ -163,8 +163,10 @@ impl Emitter<'_> {
             bodies[block] = std::mem::take(&mut self.out.text);
         }
 
-        let allocas = std::mem::take(&mut self.out.allocas);
-        text += &format!(" {{\nentry:\n{allocas}{prologue}  br label %b0\n");
+        let entry = std::mem::take(&mut self.out.entry).into_iter();
+        let entry: String =
+            entry.map(|(line, value)| format!("  {} = {line}\n", value.name)).collect();
+        text += &format!(" {{\nentry:\n{entry}{prologue}  br label %b0\n");
         for (block, data) in &graph.blocks {
             text += &format!("{block}:\n");
             for (index, param) in self.values(&data.params).iter().enumerate() {

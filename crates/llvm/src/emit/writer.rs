@@ -1,6 +1,6 @@
 //! Writes the text of LLVM instructions. It knows nothing of Raddle's operations.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Write};
 use std::rc::Rc;
 
@@ -176,7 +176,7 @@ pub(crate) struct Writer {
     /// The instructions since the text was last taken.
     pub text: String,
     /// What belongs at the top of the function.
-    pub allocas: String,
+    pub entry: BTreeMap<String, Val>,
     /// What belongs outside any function.
     pub declarations: BTreeSet<String>,
     /// The label of the block being written.
@@ -284,13 +284,15 @@ impl Writer {
         self.line(format_args!("store volatile {value}, {address}, align {}", value.ty.bytes()));
     }
 
+    /// The result of an instruction that is made once, at the top of the function.
+    pub fn at_entry(&mut self, ty: Ty, instruction: String) -> Val {
+        let fresh = self.fresh(ty);
+        self.entry.entry(instruction).or_insert(fresh).clone()
+    }
+
     /// Stack memory of this name, which every user of the name in the function shares.
     pub fn alloca(&mut self, name: &str, bytes: u32) -> Val {
-        let line = format!("  %{name}.{bytes} = alloca [{bytes} x i8], align 64\n");
-        if !self.allocas.contains(&line) {
-            self.allocas += &line;
-        }
-        Val::new(Ty::PTR, format!("%{name}.{bytes}"))
+        self.at_entry(Ty::PTR, format!("alloca [{bytes} x i8], align 64 ; {name}"))
     }
 
     fn declare(&mut self, result: &dyn Display, name: &str, args: &[&Val]) -> String {

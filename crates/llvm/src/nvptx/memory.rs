@@ -102,9 +102,9 @@ impl Memory {
 
     /// Makes the thread's private memory, and joins in zeroing the group's shared memory.
     pub fn allocate(&self, out: &mut Writer, thread: &Val, threads: u32) {
-        out.allocas +=
-            &format!("  %own = alloca [{} x i8], align {ROW}\n", self.layout.private_bytes);
-        out.line(format_args!("%private = addrspacecast ptr %own to {LOCAL}"));
+        let own = out
+            .at_entry(Ty::PTR, format!("alloca [{} x i8], align {ROW}", self.layout.private_bytes));
+        out.line(format_args!("%private = addrspacecast {own} to {LOCAL}"));
         let rows = self.layout.shared_bytes / ROW;
         if rows > 0 {
             let has_row = out.compare("icmp ult", thread, &Ty::I32.constant(rows));

@@ -153,8 +153,9 @@ fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
         (true, true) if profile.size > 200 => 2,
         _ => 4,
     };
-    let has_registers =
-        |parts: u32| 3 * profile.carried as u32 * parts <= 2 * isa.vector_registers();
+    // A struct takes registers twice over while it is shuffled apart.
+    let held = (3 * profile.carried).max(4 * profile.widest_run) as u32;
+    let has_registers = |parts: u32| held * parts <= 2 * isa.vector_registers();
     let suits = |&parts: &u32| parts <= most && fits(profile, 2 * parts) && has_registers(parts);
     let parts = [8, 4, 2].into_iter().find(suits);
     isa.lanes() * parts.unwrap_or(1)

@@ -24,6 +24,8 @@ pub(super) struct Profile {
     pub foldable: u64,
     /// Instructions that compute numbers which no stride describes.
     pub arithmetic: u64,
+    /// The most scalars that a thread moves in one access that is shuffled apart.
+    pub widest_run: usize,
     /// The most varying values that any loop carries.
     pub carried: usize,
     pub has_loop: bool,
@@ -45,6 +47,7 @@ impl Profile {
         self.size += inner.size;
         self.foldable += inner.foldable;
         self.arithmetic += inner.arithmetic;
+        self.widest_run = self.widest_run.max(inner.widest_run);
         self.carried = self.carried.max(inner.carried);
         self.has_loop |= inner.has_loop;
         self.has_divergent_loop |= inner.has_divergent_loop;
@@ -124,7 +127,10 @@ impl Profiler<'_, '_> {
                             12 + 3 * (run * run.min(4)) as u64
                         };
                     }
-                    _ => (profile.varying, profile.size) = (run as f64, 2 * run as u64),
+                    _ => {
+                        (profile.varying, profile.size) = (run as f64, 2 * run as u64);
+                        profile.widest_run = run;
+                    }
                 }
             }
             Op::Loop(label) => {

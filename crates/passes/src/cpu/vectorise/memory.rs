@@ -187,6 +187,15 @@ impl Vectoriser<'_, '_> {
         index: Value,
     ) -> Values {
         let mut conditions: Values = segments.iter().filter_map(|segment| segment.holds).collect();
+        // Lanes past the end of a row are clamped, but they are off too.
+        let has_idle_lanes = builder.as_const(part.mask).is_none();
+        if pattern == Pattern::Consecutive && has_idle_lanes && !conditions.is_empty() {
+            let expected = self.spread(builder, segments, 1);
+            let differs = builder.op(Op::Ne, &[index, expected]);
+            let strays = builder.op(Op::And, &[part.mask, differs]);
+            let any_strays = builder.op(Op::Any, &[strays]);
+            conditions = Values::from_elem(builder.not(any_strays), 1);
+        }
         if let Pattern::Strided(_) = pattern {
             conditions.push(builder.op(Op::All, &[part.mask]));
         }

@@ -85,7 +85,7 @@ impl Vectoriser<'_, '_> {
         }
     }
 
-    fn spread(&self, builder: &mut Builder, segments: &[Segment], stride: i64) -> Value {
+    pub(super) fn spread(&self, builder: &mut Builder, segments: &[Segment], stride: i64) -> Value {
         let mut splats = Values::new();
         for (position, segment) in segments.iter().enumerate() {
             let repeats = position > 0 && segments[position - 1].base == segment.base;
