@@ -96,6 +96,8 @@ pub struct Tiling {
     pub gang: [u32; 2],
     /// Roughly how many cycles a tile takes.
     pub cost: u64,
+    /// Whether it has a loop, and so may take far more.
+    pub is_open_ended: bool,
     /// Whether a tile may wait for an earlier one, so that they must start in increasing order.
     pub in_order: bool,
     /// How many copies of private memory a tile needs.

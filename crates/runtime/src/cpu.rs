@@ -4,4 +4,4 @@ mod loader;
 mod workers;
 
 pub use loader::{Code, Entry, LaunchBlock};
-pub use workers::{Launch, Order, Workers};
+pub use workers::{Launch, Order, Workers, cycles};

@@ -211,7 +211,7 @@ impl<'a> Parser<'a> {
         let tile = [self.number()?, self.number()?, self.number()?];
         self.expect("gang")?;
         let gang = [self.number()?, self.number()?];
-        Ok(Tiling { tile, gang, cost: 1, in_order: false, private_copies: 1 })
+        Ok(Tiling { tile, gang, cost: 1, is_open_ended: false, in_order: false, private_copies: 1 })
     }
 
     fn global(&mut self) -> Parsed<()> {

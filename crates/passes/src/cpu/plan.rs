@@ -111,7 +111,14 @@ impl Plan {
             group: size,
             checks_worth_a_copy,
             edge_parts,
-            tiling: Tiling { tile, gang, cost: cost.max(1), in_order, private_copies: 1 },
+            tiling: Tiling {
+                tile,
+                gang,
+                cost: cost.max(1),
+                is_open_ended: profile.has_loop,
+                in_order,
+                private_copies: 1,
+            },
             is_grouped,
         }
     }

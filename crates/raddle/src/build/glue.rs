@@ -130,9 +130,11 @@ impl Tables<'_> {
             messages.iter().map(|message| self.message(message)).collect::<Result<Vec<_>, _>>()?;
         let (table, has_log) =
             (self.array("const Message *", &addresses), u8::from(!messages.is_empty()));
-        let (tile, cost, in_order) = kernel
-            .tiling
-            .map_or(([1; 3], 1, 0), |tiling| (tiling.tile, tiling.cost, tiling.in_order.into()));
+        // A library does not time its tiles, so it takes any with a loop to be worth sharing.
+        let (tile, cost, in_order) = kernel.tiling.map_or(([1; 3], 1, 0), |tiling| {
+            let least = if tiling.is_open_ended { 20_000 } else { 1 };
+            (tiling.tile, tiling.cost.max(least), tiling.in_order.into())
+        });
         let (group, tile) = (braced(kernel.group_size), braced(tile));
         Ok(format!(
             "{{{name}, {group}, {tile}, {cost}u, {scratch_bytes}u, {in_order}, {has_log}, {log_slot}, {table}}}"

@@ -4,6 +4,7 @@
 
 use std::num::NonZero;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use raddle_ir::imp::Tiling;
@@ -35,6 +36,8 @@ pub(crate) struct Native {
     compiled: Compiled,
     code: Code,
     workers: Arc<Workers>,
+    /// The cycles for each tile of the last launch, where loops leave that in doubt.
+    pace: AtomicU64,
 }
 
 pub(crate) fn load_code(object: &[u8], cpu: Cpu) -> Result<Code, Error> {
@@ -51,7 +54,12 @@ impl Processor {
 
     fn load(&self, compiled: Compiled) -> Result<Box<dyn Executable>, Error> {
         let code = load_code(&compiled.object, self.cpu)?;
-        Ok(Box::new(Native { compiled, code, workers: self.workers.clone() }))
+        Ok(Box::new(Native {
+            compiled,
+            code,
+            workers: self.workers.clone(),
+            pace: AtomicU64::new(0),
+        }))
     }
 }
 
@@ -137,11 +145,18 @@ impl Native {
             block: LaunchBlock { sizes: [x, y, z, buffers.len() as u32], stop },
             tiles: [0, 1, 2].map(tiles),
             scratch_bytes,
-            tile_cost: tiling.cost,
+            tile_cost: tiling.cost.max(self.pace.load(Ordering::Relaxed)),
+            is_open_ended: tiling.is_open_ended,
             order: if tiling.in_order { Order::Increasing } else { Order::Any },
         };
         // SAFETY: the caller's promise. The code checks every access against the buffers' sizes.
         unsafe { self.workers.run(launch) }?;
-        Ok(start.elapsed())
+        let elapsed = start.elapsed();
+        if tiling.is_open_ended {
+            let count =
+                launch.tiles.iter().fold(1, |count: u64, &more| count.saturating_mul(more.into()));
+            self.pace.store(cpu::cycles(elapsed) / count.max(1), Ordering::Relaxed);
+        }
+        Ok(elapsed)
     }
 }

@@ -48,6 +48,8 @@ pub struct Launch {
     pub scratch_bytes: usize,
     /// A rough count of the cycles that one tile takes.
     pub tile_cost: u64,
+    /// Whether it may take any number of times that.
+    pub is_open_ended: bool,
     pub order: Order,
 }
 
@@ -94,31 +96,51 @@ impl Workers {
         let total = launch.tiles.iter().map(|&count| u128::from(count)).product::<u128>();
         let total =
             u64::try_from(total).ok().filter(|&n| n <= 1 << 62).ok_or(Error::LaunchTooLarge)?;
-        let shares = |cycles: u64| (total.saturating_mul(launch.tile_cost) / cycles).min(total);
         // SAFETY: the caller's promise.
-        let alone = |scratch| unsafe { launch.run_tiles(0..total, scratch) };
-        if shares(CYCLES_PER_CHUNK) <= 1 {
-            return with_scratch(launch.scratch_bytes, alone);
+        let alone = |tiles| {
+            with_scratch(launch.scratch_bytes, |own| unsafe { launch.run_tiles(tiles, own) })
+        };
+        let (mut launch, mut tiles) = (launch, 0..total);
+        // A launch that looks too small to share may be long, and its first tile will tell.
+        if launch.is_open_ended && total > 1 && self.useful(launch.tile_cost, total) == 1 {
+            let start = Instant::now();
+            alone(0..1)?;
+            (launch.tile_cost, tiles.start) = (launch.tile_cost.max(cycles(start.elapsed())), 1);
+        }
+        let useful = self.useful(launch.tile_cost, total - tiles.start);
+        if useful == 1 {
+            return alone(tiles);
         }
         let helpers = self.helpers.get();
-        let awake = helpers.board.awake.load(Ordering::Relaxed);
-        let useful = shares(CYCLES_PER_WORKER).max(shares(CYCLES_PER_CHUNK).min(awake + 1));
-        let pool = if useful > 1 { self.pool(helpers)? } else { None };
-        with_scratch(launch.scratch_bytes, |scratch| match pool {
-            None => alone(scratch),
-            Some(pool) => {
-                let workers = useful.min(pool.current_num_threads() as u64 + 1);
-                let job = Arc::new(Job::new(launch, total, workers));
-                helpers.board.post(&job);
-                if let Some(others) = workers.checked_sub(awake + 2) {
-                    let (job, board) = (Arc::clone(&job), Arc::clone(&helpers.board));
-                    pool.spawn(move || board.help(job, others));
-                }
-                job.work(0, scratch);
-                job.wait();
+        let Some(pool) = self.pool(helpers)? else { return alone(tiles) };
+        let workers = useful.min(pool.current_num_threads() as u64 + 1);
+        with_scratch(launch.scratch_bytes, |scratch| {
+            let job = Arc::new(Job::new(launch, tiles, workers));
+            let awake = helpers.board.awake.load(Ordering::Relaxed);
+            helpers.board.post(&job);
+            if let Some(others) = workers.checked_sub(awake + 2) {
+                let (job, board) = (Arc::clone(&job), Arc::clone(&helpers.board));
+                pool.spawn(move || board.help(job, others));
             }
+            job.work(0, scratch);
+            job.wait();
         })
     }
+
+    /// How many threads some tiles can keep busy, if there are that many.
+    fn useful(&self, tile_cost: u64, tiles: u64) -> u64 {
+        let shares = |cycles: u64| (tiles.saturating_mul(tile_cost) / cycles).min(tiles);
+        if shares(CYCLES_PER_CHUNK) <= 1 {
+            return 1;
+        }
+        let awake = self.helpers.get().board.awake.load(Ordering::Relaxed);
+        shares(CYCLES_PER_WORKER).max(shares(CYCLES_PER_CHUNK).min(awake + 1))
+    }
+}
+
+/// Roughly how many cycles pass in some time.
+pub fn cycles(time: Duration) -> u64 {
+    3 * time.as_nanos() as u64
 }
 
 impl Launch {
@@ -135,16 +157,17 @@ impl Launch {
     /// As for [`Workers::run`], of whose tiles these are some, numbered with x fastest.
     unsafe fn run_tiles(&self, mut tiles: Range<u64>, scratch: *mut u8) {
         let [width, height, _] = self.tiles.map(u64::from);
+        let (row, mut begin) = (tiles.start / width.max(1), tiles.start % width.max(1));
+        let (mut y, mut z) = (row % height.max(1), row / height.max(1));
         // SAFETY: the caller's promise.
         while !tiles.is_empty() && !unsafe { self.is_stopped() } {
-            let (row, begin) = (tiles.start / width, tiles.start % width);
             let end = width.min(begin + (tiles.end - tiles.start));
             tiles.start += end - begin;
-            let [begin, end, y, z] = [begin, end, row % height, row / height].map(|n| n as u32);
+            let [from, to, row, plane] = [begin, end, y, z].map(|n| n as u32);
+            let Launch { uniforms, buffers, ref block, .. } = *self;
             // SAFETY: the caller's promise.
-            unsafe {
-                (self.entry)(self.uniforms, self.buffers, &self.block, scratch, begin, end, y, z)
-            }
+            unsafe { (self.entry)(uniforms, buffers, block, scratch, from, to, row, plane) }
+            (begin, y, z) = if y + 1 < height { (0, y + 1, z) } else { (0, 0, z + 1) };
         }
         // A kernel's streaming stores are ordered by nothing weaker.
         fence(Ordering::SeqCst);
@@ -236,14 +259,15 @@ unsafe impl Send for Job {}
 unsafe impl Sync for Job {}
 
 impl Job {
-    fn new(launch: Launch, total: u64, workers: u64) -> Self {
+    fn new(launch: Launch, tiles: Range<u64>, workers: u64) -> Self {
+        let total = tiles.end - tiles.start;
         let fewest = (CYCLES_PER_CHUNK / launch.tile_cost.max(1)).max(1);
         let (count, chunk) = match launch.order {
             Order::Increasing => (1, (1, 1)),
             // No chunk is so large that it could hold most of the work of an uneven launch.
             Order::Any => (workers, (fewest, fewest.max(total / (16 * workers)))),
         };
-        let start = |share: u64| total / count * share + share.min(total % count);
+        let start = |share: u64| tiles.start + total / count * share + share.min(total % count);
         let share = |share| Share { next: AtomicU64::new(start(share)), end: start(share + 1) };
         let (shares, finished) = ((0..count).map(share).collect(), AtomicU64::new(0));
         Self { launch, total, shares, chunk, finished, caller: thread::current() }
@@ -297,6 +321,9 @@ mod tests {
 
     use super::*;
 
+    /// A cost that stands for one that is not known.
+    const OPEN_ENDED: u64 = 1;
+
     /// The uniforms of the test kernel.
     struct Visits {
         counts: Vec<AtomicU32>,
@@ -339,6 +366,7 @@ mod tests {
             tiles,
             scratch_bytes: 100,
             tile_cost,
+            is_open_ended: tile_cost == OPEN_ENDED,
             order,
         };
         // SAFETY: `visit` reads what is passed here, and nothing else.
@@ -351,7 +379,7 @@ mod tests {
         for count in [1, 2, 7] {
             let workers = Workers::new(NonZero::new(count));
             for tiles in [[1, 1, 1], [1000, 1, 1], [7, 13, 5], [1, 1, 300], [0, 4, 4], [4, 0, 1]] {
-                for cost in [0, 900, u64::MAX] {
+                for cost in [0, OPEN_ENDED, 900, u64::MAX] {
                     assert!(visits(&workers, tiles, cost, Order::Any).iter().all(|&n| n == 1));
                 }
             }
