@@ -83,12 +83,12 @@ fn long_loops(function: &Function, graph: &Graph) -> BTreeSet<Block> {
 /// Whether an innermost loop counts to a small number, or no further than some memory is long.
 fn is_short(function: &Function, graph: &Graph, first: Block, last: Block) -> bool {
     let blocks = || (first.as_u32()..=last.as_u32()).map(|it| &graph.blocks[Block::from_u32(it)]);
+    let next = if let Exit::Jump(_, next) = &graph.blocks[last].exit { &next[..] } else { &[] };
     let counter = |value: Value| {
-        let counter = match function.expression(value) {
-            Some((Op::Add, &[counter, _])) => counter,
-            _ => value,
-        };
-        graph.blocks[first].params.contains(&counter).then_some(counter)
+        let (counter, _) = function.split_constant(value);
+        let at = graph.blocks[first].params.iter().position(|&param| param == counter)?;
+        let (stepped, step) = function.split_constant(*next.get(at)?);
+        (stepped == counter && step > 0).then_some(counter)
     };
     let is_always_in_bounds = |index: Value| {
         blocks().flat_map(|block| &block.insts).map(|&inst| &function[inst]).any(|inst| {
