@@ -25,7 +25,7 @@ use serde_json::Value;
 
 use crate::diderot::Watcher;
 use crate::signature::Signature;
-use crate::table::{Slot, Slots, Snapshot, Table};
+use crate::table::{BySlot, Slot, Slots, Snapshot, Table};
 use crate::{Buffer, Error, Texture};
 pub(crate) use array::{element_axis, shown, stored};
 pub(crate) use arrays::{Converted, Need};
@@ -310,7 +310,17 @@ impl Arguments {
     }
 
     /// The shape of the first buffer that the kernel may write, if any such is bound.
-    pub fn first_written_shape(&self) -> Option<Vec<usize>> {
+    pub(crate) fn first_written_shape(&self) -> Option<Vec<usize>> {
+        self.written().next().map(|bound| bound.shape.clone())
+    }
+
+    /// What tells whether the buffers that hold a kernel's results are still the same ones.
+    pub(crate) fn written_identities(&self) -> BySlot<usize> {
+        self.written().map(|bound| bound.buffer.identity()).collect()
+    }
+
+    /// What is bound to the parameters that are declared writable and reached, and to pointers.
+    fn written(&self) -> impl Iterator<Item = &Bound> {
         let Signature { interface, used, .. } = &*self.signature;
         let declared = interface.parameters.iter().filter_map(|it| match it.binding {
             Binding::Buffer { kind: BufferKind::Counter, .. } | Binding::Uniform { .. } => None,
@@ -318,8 +328,7 @@ impl Arguments {
                 (writable && used.contains(&slot)).then_some(slot as usize)
             }
         });
-        let mut slots = declared.chain(self.pointers.values().copied());
-        slots.find_map(|slot| Some(self.slots[slot].as_ref()?.shape.clone()))
+        declared.chain(self.pointers.values().copied()).filter_map(|slot| self.slots[slot].as_ref())
     }
 
     /// A way back to what the buffers that the kernel may write now hold.

@@ -60,20 +60,11 @@ impl Binder<'_, '_> {
 
     fn bind(&mut self, arguments: &mut Arguments, index: usize) -> Result<(), Error> {
         let (name, argument) = &self.given[index];
-        let is_output =
-            |arguments: &Arguments| arguments.need(name).is_ok_and(|need| need.is_output);
-        let lost = "the kernel writes it, so it takes an array that can hold the result";
         let (array, is_written) = match argument {
             Argument::Buffer(buffer) => return arguments.bind(name, buffer),
             Argument::Texture(texture) => return arguments.bind_texture(name, texture),
-            // A string or an object is the settings of a texture's sampler.
-            Argument::Value(value)
-                if value.is_string() || value.is_object() || !is_output(arguments) =>
-            {
-                return arguments.set(name, value);
-            }
-            Argument::File(path) if !is_output(arguments) => return arguments.load(name, path),
-            Argument::Value(_) | Argument::File(_) => return Err(arguments.refuse(name, lost)),
+            Argument::Value(value) => return as_input(arguments, name, |it| it.set(name, value)),
+            Argument::File(path) => return as_input(arguments, name, |it| it.load(name, path)),
             Argument::Array(array) => (Array::clone(array), arguments.need(name)?.is_written),
             Argument::View(view) => {
                 let need = arguments.need(name)?;
@@ -158,6 +149,22 @@ impl Binder<'_, '_> {
         };
         (is_converted || !is_in_place(a, first) || !is_in_place(b, second))
             && first.layout().meets(first.address(), second.layout(), second.address())
+    }
+}
+
+/// Binds what the caller cannot read afterwards, which must therefore not be written.
+fn as_input(
+    arguments: &mut Arguments,
+    name: &str,
+    bind: impl FnOnce(&mut Arguments) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let before = arguments.written_identities();
+    bind(arguments)?;
+    match arguments.written_identities() == before {
+        true => Ok(()),
+        false => Err(Error::Input(format!(
+            "the kernel writes `{name}`, or a part of it, so that takes an array that can hold the result"
+        ))),
     }
 }
 

@@ -135,6 +135,24 @@ fn what_does_not_suit_is_refused_by_name() {
 }
 
 #[test]
+fn json_never_stands_in_for_what_is_written() {
+    let kernel = on_cpu(
+        "struct Job { int step; RWStructuredBuffer<int> out; }
+        [numthreads(1, 1, 1)] void main(uniform Job job) { job.out[0] += job.step; }",
+    );
+    let whole = kernel.invoke().arg("job", json!({"step": 2, "out": [1]})).launch(threads(1));
+    assert_refused(whole, &["writes `job`"]);
+    let mut out = [1];
+    kernel
+        .invoke()
+        .arg("job.out", &mut out)
+        .arg("job", json!({"step": 2}))
+        .launch(threads(1))
+        .unwrap();
+    assert_eq!(out, [3]);
+}
+
+#[test]
 fn records_and_bools_are_converted_there_and_back() {
     let source = "struct Item { bool flag; float value; } RWStructuredBuffer<Item> items;
         [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex)
