@@ -63,9 +63,12 @@ impl Diagnostic {
         wrong: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
+        /// The distance takes time and memory in the square of the length.
+        const LONGEST: usize = 256;
         let limit = wrong.chars().count().div_ceil(3).min(3);
         let measure = |name: &str| {
-            let is_near = name != wrong && name.len().abs_diff(wrong.len()) <= limit;
+            let is_near =
+                name != wrong && name.len().abs_diff(wrong.len()) <= limit && name.len() <= LONGEST;
             let distance =
                 || strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase());
             is_near.then(|| (distance(), name.to_owned()))

@@ -105,12 +105,14 @@ impl Sources {
 }
 
 /// Reads UTF-8, or UTF-16 after its byte order mark. Bytes that are neither are Latin-1.
+/// Every line then ends in `\n`.
 pub fn decode_source(bytes: &[u8]) -> String {
-    match bytes {
+    let text = match bytes {
         [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
         [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
         [0xEF, 0xBB, 0xBF, rest @ ..] | rest => decode_utf8(rest),
-    }
+    };
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use crate::threads::lock;
 
-const MOST_BYTES: u64 = 256 << 20;
+const MOST_BYTES: u64 = 64 << 20;
 
 /// A file that was looked for, with the hash of its contents if it could be read.
 pub(crate) type Fingerprint = (PathBuf, Option<[u8; 32]>);

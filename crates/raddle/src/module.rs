@@ -169,7 +169,11 @@ impl Module {
     /// [`Error::Program`] if the program does not compile or has no such entry point.
     pub fn check(&self, entry: Option<&str>) -> Result<Diagnostics, Error> {
         on_large_stack(|| match entry {
-            None if !self.is_diderot() => Ok(diagnostics(&self.checked()?, Vec::new())),
+            None if !self.is_diderot() => {
+                let mut program = self.checked()?;
+                program.check_recursion().map_err(|errors| failure(&program, errors))?;
+                Ok(diagnostics(&program, Vec::new()))
+            }
             _ => Ok(self.lower(entry)?.1.warnings()),
         })
     }

@@ -84,6 +84,11 @@ impl Decl<'_> {
         self.modifiers.attribute(name).is_some()
     }
 
+    /// Whether it is the library's and has one of the attributes that only the library can use.
+    pub fn is_marked(&self, name: &str) -> bool {
+        self.is_library() && self.has_attribute(name)
+    }
+
     pub fn is_library(&self) -> bool {
         self.module == ModuleId::LIBRARY
     }

@@ -2,14 +2,16 @@
 //!
 //! `load` parses the files, `check` makes a typed `tree` of each body, and `lower` makes one IR
 //! function for each instance that an entry point reaches. Nothing here does I/O but through
-//! [`Files`].
+//! [`Files`]. All of it recurses as deeply as the source nests, and so needs a large stack.
 
 mod check;
 mod decls;
+mod finder;
 mod functions;
 mod library;
 mod load;
 mod lower;
+mod messages;
 mod number;
 pub mod syntax;
 mod tree;
@@ -20,17 +22,14 @@ use std::path::{Path, PathBuf};
 
 use raddle_ir::interface::{Interface, MatrixOrder};
 use raddle_ir::{Diagnostic, Module, Severity, Sources, Span};
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use check::Checker;
 pub use functions::{Direction, Function, FunctionKind, FunctionParameter, Overload};
 use load::Modules;
 pub use lower::StandardLibrary;
+use messages::MAX_MESSAGES;
 pub use syntax::Language;
-
-/// Enough for the deepest nesting that the parser and the checker allow, in a debug build.
-const STACK_BYTES: usize = 256 << 20;
 
 /// Reads source files. For a file that is not found, the next directory is tried.
 pub trait Files {
@@ -125,14 +124,14 @@ impl Program {
         });
         let mut program = Program { checked, diagnostics };
         // Without one of its files, a program would be told of little but undefined names.
-        if program.checked.borrow_owner().is_whole {
+        if program.checked.borrow_owner().is_whole && program.diagnostics.len() < MAX_MESSAGES {
             let found = program.with_checker(|checker| {
                 checker.validate();
                 checker.take_diagnostics()
             });
             program.diagnostics.extend(found);
         }
-        tidy(&mut program.diagnostics);
+        messages::tidy(&mut program.diagnostics);
         program
     }
 
@@ -154,6 +153,15 @@ impl Program {
         self.with_checker(|checker| checker.entry_points())
     }
 
+    /// Fails if an entry point reaches recursion, or anything else that expands without end. Only
+    /// lowering can tell, since it depends on generic arguments and constant conditions.
+    pub fn check_recursion(&mut self) -> Result<(), Vec<Diagnostic>> {
+        self.try_with_checker(|checker| {
+            let entries = checker.complete_entry_points();
+            entries.into_iter().try_for_each(|entry| lower::check_recursion(checker, entry))
+        })
+    }
+
     /// The global parameters, and then those of an entry point.
     pub fn interface(&mut self, entry: Option<&str>) -> Result<Interface, Vec<Diagnostic>> {
         self.try_with_checker(|checker| lower::interface(checker, entry))
@@ -164,35 +172,24 @@ impl Program {
         self.try_with_checker(|checker| lower::kernel(checker, entry))
     }
 
-    fn try_with_checker<T: Send>(
+    fn try_with_checker<T>(
         &mut self,
-        work: impl FnOnce(&mut Checker) -> Result<T, Vec<Diagnostic>> + Send,
+        work: impl FnOnce(&mut Checker) -> Result<T, Vec<Diagnostic>>,
     ) -> Result<T, Vec<Diagnostic>> {
         if self.has_errors() {
             return Err(self.diagnostics.clone());
         }
         let mut result = self.with_checker(work);
         if let Err(errors) = &mut result {
-            tidy(errors);
+            messages::tidy(errors);
         }
         result
     }
 
-    fn with_checker<T: Send>(&mut self, work: impl FnOnce(&mut Checker) -> T + Send) -> T {
+    fn with_checker<T>(&mut self, work: impl FnOnce(&mut Checker) -> T) -> T {
         self.checked.with_dependent_mut(|_, checker| {
-            std::thread::scope(|scope| {
-                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                let running =
-                    thread.spawn_scoped(scope, || work(checker)).expect("a thread can be started");
-                running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
+            checker.effort.renew();
+            work(checker)
         })
     }
-}
-
-/// Puts messages in the order of the source, each once.
-fn tidy(diagnostics: &mut Vec<Diagnostic>) {
-    let mut seen = FxHashSet::default();
-    diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
 }

@@ -1,15 +1,15 @@
 //! Reads a program's files: the main one, and all that it imports and includes.
 
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use raddle_ir::{Diagnostic, Severity, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::finder::Finder;
 use crate::library::{self, array_files};
 use crate::syntax::ast::{self, DeclKind, Keyword, ModulePath};
-use crate::syntax::{self, File, Includes, SCRIPT, Settings};
+use crate::syntax::{self, File, SCRIPT, Settings};
 use crate::{Files, Language, Options};
 
 /// How long a chain of imports can be.
@@ -48,6 +48,8 @@ pub struct Modules {
     pub conformances: Vec<Conformance>,
     pub specializations: Vec<ast::Expr>,
     pub has_wide_sizes: bool,
+    /// What the files count for against the limit on tokens.
+    pub tokens: usize,
     /// Whether every file was found.
     pub is_whole: bool,
     /// The words on lines with syntax errors, which may have been meant to declare them.
@@ -69,6 +71,7 @@ impl Modules {
         let modules = Modules {
             sources: library::sources(),
             library: Vec::new(),
+            tokens: 0,
             is_whole: true,
             garbled: FxHashSet::default(),
             conformances: Vec::new(),
@@ -78,12 +81,7 @@ impl Modules {
             modules: [Module::default(), Module::default()].into_iter().collect(),
             units: Vec::new(),
         };
-        let finder = Finder {
-            files,
-            include_paths: &options.source.include_paths,
-            root: path.parent().unwrap_or(path),
-            has_failed: false,
-        };
+        let finder = Finder::new(files, &options.source.include_paths, path);
         let mut loader = Loader {
             modules,
             finder,
@@ -92,11 +90,9 @@ impl Modules {
             loaded: FxHashMap::default(),
             depth: 0,
         };
-        match loader.finder.read(path) {
+        match loader.finder.main_file() {
             Ok(file) => loader.add_file(file, ModuleId::MAIN),
-            Err(error) => {
-                loader.diagnostics.push(Diagnostic::error(Span::NONE, cannot_read(path, &error)))
-            }
+            Err(problem) => loader.diagnostics.push(Diagnostic::error(Span::NONE, problem)),
         }
         loader.parse_options();
         let mut modules = Modules { is_whole: !loader.finder.has_failed, ..loader.modules };
@@ -172,73 +168,6 @@ impl Modules {
     }
 }
 
-struct Finder<'a> {
-    files: &'a dyn Files,
-    include_paths: &'a [PathBuf],
-    /// The main file's directory.
-    root: &'a Path,
-    has_failed: bool,
-}
-
-fn cannot_read(path: &Path, error: &io::Error) -> String {
-    format!("cannot read `{}`: {error}", path.display())
-}
-
-/// A path without `.` and `..`, so that a file has one name however it is reached.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in path.components() {
-        match (component, tidy.components().next_back()) {
-            (Component::CurDir, _) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(tidy.pop()),
-            _ => tidy.push(component),
-        }
-    }
-    tidy
-}
-
-impl Finder<'_> {
-    fn read(&self, path: &Path) -> io::Result<File> {
-        Ok(File::decode(tidy(path).display().to_string(), &self.files.read(path)?))
-    }
-
-    /// Looks beside the file `from`, on the include path, and beside the main file.
-    fn find(&mut self, spellings: &[String], from: &str) -> Result<File, String> {
-        self.search(spellings, from).inspect_err(|_| self.has_failed = true)
-    }
-
-    fn search(&self, spellings: &[String], from: &str) -> Result<File, String> {
-        let here = Path::new(from).parent().unwrap_or(Path::new(""));
-        let directories = [here]
-            .into_iter()
-            .chain(self.include_paths.iter().map(PathBuf::as_path))
-            .chain([self.root]);
-        for path in directories.flat_map(|directory| {
-            spellings.iter().map(|name| directory.join(name.replace('\\', "/")))
-        }) {
-            match self.read(&path) {
-                Ok(file) => return Ok(file),
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                    ) => {}
-                Err(error) => return Err(cannot_read(&path, &error)),
-            }
-        }
-        Err(format!(
-            "cannot find `{}` beside this file or on the include path (`-I`)",
-            spellings[0]
-        ))
-    }
-}
-
-impl Includes for Finder<'_> {
-    fn include(&mut self, path: &str, from: &str) -> Result<File, String> {
-        self.find(&[path.into()], from)
-    }
-}
-
 struct Loader<'a> {
     modules: Modules,
     finder: Finder<'a>,
@@ -251,14 +180,11 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn parse(&mut self, file: File, defines: &[(String, String)]) -> ast::Unit {
-        let settings = Settings { language: self.options.language, defines };
-        syntax::parse(
-            file,
-            &settings,
-            &mut self.finder,
-            &mut self.modules.sources,
-            self.diagnostics,
-        )
+        let Modules { sources, tokens, language, .. } = &mut self.modules;
+        let settings = Settings { language: *language, defines, earlier_tokens: *tokens };
+        let unit = syntax::parse(file, &settings, &mut self.finder, sources, self.diagnostics);
+        *tokens += unit.tokens;
+        unit
     }
 
     fn add_file(&mut self, file: File, module: ModuleId) {
@@ -310,6 +236,7 @@ impl Loader<'_> {
             self.load_arrays();
             return None;
         }
+        self.finder.has_failed |= found.is_err();
         let file = found
             .map_err(|problem| self.diagnostics.push(Diagnostic::error(path.span, problem)))
             .ok()?;

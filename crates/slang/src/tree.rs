@@ -55,6 +55,12 @@ pub enum Storage {
     GroupShared,
 }
 
+impl Storage {
+    pub fn outlives_calls(self) -> bool {
+        matches!(self, Storage::Static | Storage::GroupShared)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Stmt {
     Expr(Expr),

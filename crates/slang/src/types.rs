@@ -11,6 +11,11 @@ use crate::decls::DeclId;
 use crate::number::NUMBERS;
 use crate::syntax::ast::{BinaryOp, Name, UnaryOp};
 
+/// The most terms that it may take to write one type out.
+pub const MAX_TERMS: u32 = 1 << 17;
+/// How deep one type may lie within others.
+pub const MAX_NESTING: usize = 256;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(u32);
 entity_impl!(Ty, "ty");
@@ -98,6 +103,7 @@ pub struct Types {
     term_ids: FxHashMap<Term, Ty>,
     lists: PrimaryMap<List, Tys>,
     list_ids: FxHashMap<Tys, List>,
+    has_overgrown: bool,
 }
 
 impl Ty {
@@ -142,6 +148,7 @@ impl Default for Types {
             term_ids: FxHashMap::default(),
             lists: PrimaryMap::new(),
             list_ids: FxHashMap::default(),
+            has_overgrown: false,
         };
         types.list(&[]);
         let plain = [Term::Error, Term::Void, Term::Unsized, Term::Braces];
@@ -168,6 +175,7 @@ impl Types {
             summary.has_error |= inner.has_error;
             summary.size = summary.size.saturating_add(inner.size);
         }
+        self.has_overgrown |= summary.size > MAX_TERMS;
         let ty = self.terms.push((term, summary));
         self.term_ids.insert(term, ty);
         ty
@@ -246,6 +254,11 @@ impl Types {
         let Term::Pack(list) = self[ty] else { return None };
         let is_open = self[list].iter().any(|&item| matches!(self[item], Term::Expand(..)));
         (!is_open).then(|| self.items(list))
+    }
+
+    /// Whether any type has been made that has more than [`MAX_TERMS`].
+    pub fn has_overgrown(&self) -> bool {
+        self.has_overgrown
     }
 
     pub fn has_params(&self, ty: Ty) -> bool {

@@ -64,7 +64,7 @@ impl Terms {
 
     /// Whether there are so many, or they are so deep, that compiling should stop.
     pub fn is_overgrown(&self) -> bool {
-        self.nodes.len() > 1 << 20 || self.tallest > 20_000
+        self.nodes.len() > 1 << 18 || self.tallest > 20_000
     }
 
     pub fn node(&mut self, kind: Kind, args: &[Term], scalar: Scalar) -> Term {

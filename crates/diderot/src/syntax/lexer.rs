@@ -5,8 +5,10 @@ use raddle_ir::{Diagnostic, SourceFile, Span};
 
 use super::Version;
 
+const MAX_TOKENS: usize = 1 << 20;
+
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\x0B\x0C\u{A0}]+")]
+#[logos(skip r"[ \t\r\n\x0B\x0C\x1A\u{A0}\u{FEFF}]+")]
 #[logos(skip(r"//[^\r\n]*", allow_greedy = true))]
 pub enum Kind {
     #[regex(r"[a-zA-Z_Α-Ωα-ω][a-zA-Z0-9_'Α-Ωα-ω]*")]
@@ -50,14 +52,21 @@ pub const ONLY_IN_TWO: &[&str] = &[
     "mat2", "mat3", "mat4", "start",
 ];
 
-/// The tokens of a file, without its `#version` and ending with [`Kind::End`].
-pub fn lex<'a>(file: &'a SourceFile, errors: &mut Vec<Diagnostic>) -> (Version, Vec<Token<'a>>) {
+/// The tokens of a file, without its `#version` and ending with [`Kind::End`], unless too many.
+pub fn lex<'a>(
+    file: &'a SourceFile,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<(Version, Vec<Token<'a>>)> {
     let (mut version, mut tokens) = (Version::One, Vec::new());
     let mut lexer = Kind::lexer(&file.text);
     while let Some(kind) = lexer.next().filter(|_| errors.len() < crate::MAX_ERRORS) {
         let (text, span) = (lexer.slice(), file.span(lexer.span()));
         let mut fail = |message: &str| errors.push(Diagnostic::error(span, message));
         match kind {
+            _ if tokens.len() == MAX_TOKENS => {
+                fail(&format!("the program has more than {MAX_TOKENS} tokens"));
+                return None;
+            }
             Ok(Kind::Comment) => {
                 let end = lexer.remainder().find("*/").map(|at| at + 2);
                 if end.is_none() {
@@ -84,7 +93,7 @@ pub fn lex<'a>(file: &'a SourceFile, errors: &mut Vec<Diagnostic>) -> (Version, 
     }
     let end = file.text.trim_end().len();
     tokens.push(Token { kind: Kind::End, text: "", span: file.span(end..end) });
-    (version, tokens)
+    Some((version, tokens))
 }
 
 fn is_reserved(word: &str, version: Version) -> bool {

@@ -69,6 +69,7 @@ impl<'a> Checker<'a> {
         for arg in args {
             match self.types.pack_items(arg.ty) {
                 Some(items) => {
+                    self.effort.count(items.len());
                     spread.extend((0..).zip(items).map(|(at, ty)| arg.clone().field(at, ty)))
                 }
                 None => spread.push(arg),
@@ -165,7 +166,7 @@ impl<'a> Checker<'a> {
     pub(super) fn may_refer_into_object(&self, property: DeclId) -> bool {
         self.decls.accessor(property, AccessorKind::Ref).is_some_and(|accessor| {
             let decl = &self.decls[accessor];
-            !(decl.is_library() && decl.has_attribute("nonmutating"))
+            !(decl.is_marked("nonmutating"))
         })
     }
 

@@ -50,6 +50,7 @@ impl<'a> Checker<'a> {
     pub(super) fn is_integral(&mut self, ty: Ty) -> bool {
         self.elements(ty).into_iter().all(|ty| match self.types.as_number(ty) {
             Some(number) => !number::is_float(number),
+            None if self.indexed(ty).is_some() => false,
             None => self.enum_tag(ty).is_some() || self.conforms_to_library(ty, "ILogical"),
         })
     }

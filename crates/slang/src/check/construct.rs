@@ -223,6 +223,7 @@ impl Checker<'_> {
 
     /// Expressions for one value, of which only the first evaluates it.
     pub(super) fn uses(&mut self, value: Expr, count: usize) -> Vec<Expr> {
+        self.effort.count(count);
         let [first, later] = self.two_uses(value);
         [first].into_iter().chain(std::iter::repeat(later)).take(count).collect()
     }

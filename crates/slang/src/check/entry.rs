@@ -54,7 +54,7 @@ impl Checker<'_> {
         }
     }
 
-    pub fn entry_points(&mut self) -> Vec<EntryPoint> {
+    fn entry_functions(&self) -> Vec<DeclId> {
         let mut entries = self.free_functions();
         let is_own = |id: DeclId| self.decls[id].module == self.modules.main();
         let is_kernel = |id| self.entry_kind(id) == Some(EntryKind::Kernel);
@@ -66,6 +66,16 @@ impl Checker<'_> {
                 is_kernel(id) && !has_own_kernel
             }
         });
+        entries
+    }
+
+    /// Those that have all their generic arguments.
+    pub fn complete_entry_points(&mut self) -> Vec<DeclRef> {
+        self.entry_functions().into_iter().filter_map(|id| self.specialised(id).ok()).collect()
+    }
+
+    pub fn entry_points(&mut self) -> Vec<EntryPoint> {
+        let entries = self.entry_functions();
         let describe = |id| {
             let instance = self.specialised(id).unwrap_or_else(|_| self.own_ref(id));
             let numthreads = self.group_size(instance).ok();

@@ -171,6 +171,7 @@ impl<'a> Checker<'a> {
         if !self.is_interface(base) {
             return self.inherit(ty, base, origin);
         }
+        self.effort.count(1);
         let found = self.found_facets();
         if found.len() < MAX_FACETS && found.iter().all(|facet| facet.interface != Some(base)) {
             let scope = DeclRef { args: self.types.joined(named.args, &[ty]), ..named };

@@ -209,6 +209,7 @@ impl Checker<'_> {
         if !self.types.has_params(pattern) || actual == Ty::BRACES || actual == Ty::ERROR {
             return;
         }
+        self.effort.count(1);
         let (wanted, given) = (self.types[pattern], self.types[actual]);
         let (inner, parts) = (self.types.children(wanted), self.types.children(given));
         let is_alike = match (wanted, given) {

@@ -257,8 +257,14 @@ impl Checker<'_> {
             let error = Diagnostic::error(span, format!("`{name}` is not visible here"));
             return self.report(error.with_label(hidden.span, "declared here").with_help(remedy));
         }
+        let error = Diagnostic::error(span, format!("`{name}` is not defined"));
+        let names = if self.may_be_shown() { self.names_in_scope() } else { Vec::new() };
+        self.report(error.with_suggestion(&name, names));
+    }
+
+    fn names_in_scope(&self) -> Vec<String> {
         let mut names: Vec<String> = self.local_names().map(|name| name.to_string()).collect();
-        for scope in self.decls.ancestors(self.cx.scope).collect::<Vec<_>>() {
+        for scope in self.decls.ancestors(self.cx.scope) {
             let params = self.decls[scope].generics.iter().flat_map(|generics| &generics.params);
             names.extend(params.map(|param| param.name.name.to_string()));
             names.extend(self.names_in(scope));
@@ -266,11 +272,13 @@ impl Checker<'_> {
         names.extend(number::common_names());
         let intrinsics = self.decls.deferred_names().filter(|name| !name.starts_with("__"));
         names.extend(intrinsics.map(|name| name.to_string()));
-        let error = Diagnostic::error(span, format!("`{name}` is not defined"));
-        self.report(error.with_suggestion(&name, names));
+        names
     }
 
     pub(super) fn names_in(&self, scope: DeclId) -> Vec<String> {
+        if !self.may_be_shown() {
+            return Vec::new();
+        }
         let is_offered =
             |&(name, id): &(Name, DeclId)| !name.starts_with("__") && self.is_visible(id);
         self.decls.names_in(scope).filter(is_offered).map(|(name, _)| name.to_string()).collect()

@@ -10,6 +10,7 @@ mod constant;
 mod construct;
 mod convert;
 mod display;
+mod effort;
 mod entry;
 mod expr;
 mod facets;
@@ -43,6 +44,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decls::{DeclId, Decls};
 use crate::load::{ModuleId, Modules};
+use crate::messages::MAX_MESSAGES;
 use crate::syntax::Name;
 use crate::tree::{Body, Expr};
 use crate::types::{DeclRef, List, Ty, Types};
@@ -51,9 +53,6 @@ pub use entry::Registered;
 pub use fields::Field;
 pub use place::VariableKind;
 pub use signature::{Mode, Param, Signature, is_coherent};
-
-/// How deep expressions, statements and the declarations that they need may nest in all.
-const MAX_DEPTH: u32 = 4000;
 
 /// The answers to one query. `None` marks one that is being worked out.
 type Memo<K, V> = FxHashMap<K, Option<V>>;
@@ -109,6 +108,7 @@ pub struct Checker<'a> {
     pub decls: Decls<'a>,
     pub types: Types,
     pub diagnostics: Vec<Diagnostic>,
+    pub effort: effort::Effort,
     /// Specialisation constants whose default value a type depends on.
     pub frozen: FxHashSet<DeclId>,
     /// Whether the program names a buffer's counter.
@@ -125,7 +125,6 @@ pub struct Checker<'a> {
     unsettled: u32,
     /// Types that are known not to contain themselves.
     finite: FxHashSet<Ty>,
-    depth: u32,
     /// How many user-defined conversions are being tried inside one another.
     conversion_depth: u32,
     /// The same for lists in braces.
@@ -169,7 +168,7 @@ impl<'a> Checker<'a> {
             open_facets: Vec::new(),
             unsettled: 0,
             finite: FxHashSet::default(),
-            depth: 0,
+            effort: effort::Effort::default(),
             conversion_depth: 0,
             brace_depth: 0,
             kept: 0,
@@ -178,8 +177,15 @@ impl<'a> Checker<'a> {
 
     /// Everything that has been reported since this was last called.
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        self.spend(0, Span::NONE);
         self.diagnostics.append(&mut self.cx.diagnostics);
-        std::mem::take(&mut self.diagnostics)
+        let reported = std::mem::take(&mut self.diagnostics);
+        self.effort.refusal().map_or(reported, Vec::from)
+    }
+
+    /// Whether a message is still worth the search for a remedy.
+    fn may_be_shown(&self) -> bool {
+        self.diagnostics.len() + self.cx.diagnostics.len() < MAX_MESSAGES
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
@@ -227,19 +233,6 @@ impl<'a> Checker<'a> {
         let result = check(self);
         let errors = self.cx.diagnostics.split_off(before);
         if errors.is_empty() { Ok(result) } else { Err(errors) }
-    }
-
-    /// Runs `check` one level deeper, or reports that there is no such level.
-    fn deeper<T>(&mut self, span: Span, check: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.depth == MAX_DEPTH {
-            let message = format!("this depends on more than {MAX_DEPTH} nested definitions");
-            self.diagnostics.push(Diagnostic::error(span, message));
-            return None;
-        }
-        self.depth += 1;
-        let result = check(self);
-        self.depth -= 1;
-        Some(result)
     }
 
     /// Answers a query once. Gives `None` if the answer is needed to work itself out.

@@ -153,7 +153,7 @@ impl Checker<'_> {
             return Err(Mismatch::Arity);
         }
         let mut types: Tys = args.iter().map(|arg| arg.ty).collect();
-        let lifted = if self.decls[found.decl].has_attribute("__elementwise") {
+        let lifted = if self.decls[found.decl].is_marked("__elementwise") {
             self.lift(fixed, &mut types)
         } else {
             None

@@ -122,7 +122,7 @@ impl Checker<'_> {
         let property = access.callee.decl;
         let accessor = |kind| self.decls.accessor(property, kind);
         let writer = accessor(AccessorKind::Set).or(accessor(AccessorKind::Ref));
-        let Some(writer) = writer.filter(|&id| !self.decls[id].has_attribute("__readonly")) else {
+        let Some(writer) = writer.filter(|&id| !self.decls[id].is_marked("__readonly")) else {
             let what = match (self.decls[property].kind, access.args.first()) {
                 (DeclKind::Property(syntax), Some(object)) if !syntax.params.is_empty() => {
                     format!("an element of `{}`", self.show(object.ty))

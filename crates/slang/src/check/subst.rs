@@ -5,7 +5,7 @@ use raddle_ir::Diagnostic;
 use super::Checker;
 use super::generics::Constraint;
 use crate::decls::{DeclId, DeclKind};
-use crate::types::{Computation, DeclRef, List, Term, Ty, Tys};
+use crate::types::{Computation, DeclRef, List, MAX_TERMS, Term, Ty, Tys};
 
 impl Checker<'_> {
     pub fn subst(&mut self, ty: Ty, args: List) -> Ty {
@@ -42,6 +42,11 @@ impl Checker<'_> {
     fn rebuild(&mut self, ty: Ty, mut map: impl FnMut(&mut Self, Ty) -> Ty) -> Ty {
         let term = self.types[ty];
         let mut children = self.types.children(term);
+        self.effort.count(1 + children.len());
+        // No walk over such a type may end, and the program has been refused or is about to be.
+        if self.types.size(ty) > MAX_TERMS {
+            return Ty::ERROR;
+        }
         // Only the arm that is taken is substituted, since the other may recurse without end.
         if let Term::Pending(Computation::PackBranch, _) = term {
             let pack = map(self, children[0]);

@@ -1,7 +1,7 @@
 //! Reads expressions as types, and applies generic types to their arguments.
 
-use raddle_ir::Span;
 use raddle_ir::interface::MatrixOrder;
+use raddle_ir::{Diagnostic, Span};
 
 use super::Checker;
 use super::lookup::Found;
@@ -122,6 +122,12 @@ impl<'a> Checker<'a> {
         Some(match self.decls[id].kind {
             DeclKind::Struct(_) | DeclKind::Enum(_) | DeclKind::Interface(_) => {
                 self.nominal(reference)
+            }
+            DeclKind::AssociatedType { .. } if !self.decls.is_requirement(id) => {
+                let problem = "an `associatedtype` belongs in an interface";
+                let error = Diagnostic::error(self.decls[id].span, problem);
+                self.diagnostics.push(error.with_help("a type supplies one with `typealias`"));
+                Ty::ERROR
             }
             DeclKind::AssociatedType { .. } => self.simplify(Term::Associated(reference)),
             DeclKind::Alias(target) => {

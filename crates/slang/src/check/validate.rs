@@ -8,10 +8,7 @@ use super::{Checker, VariableKind};
 use crate::decls::{DeclId, DeclKind};
 use crate::load::ModuleId;
 use crate::syntax::ast::{self, Keyword, Name};
-use crate::types::{DeclRef, Term, Ty};
-
-/// How deep one struct may lie within others.
-const MAX_CONTAINMENT: usize = 256;
+use crate::types::{DeclRef, MAX_NESTING, Term, Ty};
 
 /// The first declaration of each name in a scope and module, and of each list of parameters.
 type Declared = FxHashMap<(DeclId, ModuleId, Name, Option<Inputs>), DeclId>;
@@ -184,7 +181,7 @@ impl<'a> Checker<'a> {
             if let Some(field) = field {
                 self.error(field.span, "an extension cannot add a field");
             }
-        } else if self.contains_itself(ty, &mut Vec::new()) {
+        } else if self.contains_itself(ty, &mut Vec::new(), decl.span) {
             self.error(
                 decl.span,
                 format!("`{}` contains itself, so it would have no end", decl.name),
@@ -201,19 +198,22 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn contains_itself(&mut self, ty: Ty, path: &mut Vec<Ty>) -> bool {
+    fn contains_itself(&mut self, ty: Ty, path: &mut Vec<Ty>, span: Span) -> bool {
         if let Term::Array(element, _) = self.types[ty] {
-            return self.contains_itself(element, path);
+            return self.contains_itself(element, path, span);
         }
-        if self.finite.contains(&ty) {
+        if self.finite.contains(&ty) || !self.spend(1, span) {
             return false;
-        }
-        if path.contains(&ty) || path.len() > MAX_CONTAINMENT {
+        } else if path.contains(&ty) {
             return true;
+        } else if path.len() > MAX_NESTING {
+            // Lowering refuses any other type that is this deep.
+            let decl = |&ty: &Ty| self.types.as_named(ty).map(|named| named.decl);
+            return path[1..].iter().any(|inner| decl(inner) == decl(&path[0]));
         }
         path.push(ty);
         let fields = self.fields(ty).unwrap_or_default();
-        let is_endless = fields.iter().any(|field| self.contains_itself(field.ty, path));
+        let is_endless = fields.iter().any(|field| self.contains_itself(field.ty, path, span));
         path.pop();
         if !is_endless {
             self.finite.insert(ty);

@@ -95,7 +95,7 @@ impl Lowerer<'_, '_> {
         match &*expr.kind {
             ExprKind::Binary(op, left, right) => Some((*op, left, right)),
             ExprKind::Call(call)
-                if self.checker.decls[call.callee.decl].has_attribute("__arithmetic") =>
+                if self.checker.decls[call.callee.decl].is_marked("__arithmetic") =>
             {
                 let symbol =
                     self.checker.decls[call.callee.decl].name.as_str().strip_prefix("operator");

@@ -14,9 +14,6 @@ use crate::syntax::ast::Keyword;
 use crate::tree::{Body, Call, Expr, ExprKind, Stmt};
 use crate::types::{DeclRef, Ty};
 
-/// How deep expressions, statements and expanded bodies may nest in all.
-const MAX_DEPTH: u32 = 4000;
-
 /// Whether a body is one statement, which is no loop.
 fn is_brief(stmts: &[Stmt]) -> bool {
     match stmts {
@@ -217,10 +214,7 @@ impl Lowerer<'_, '_> {
         body: Arc<Body>,
         args: Vec<Place>,
     ) -> Option<Place> {
-        if self.depth > MAX_DEPTH {
-            self.error(format!("this depends on more than {MAX_DEPTH} nested definitions"));
-            return None;
-        } else if self.inlined.contains(&callee) {
+        if self.inlined.contains(&callee) {
             let error = self.recursion_error(callee, self.site());
             self.errors.push(error);
             return None;

@@ -18,7 +18,7 @@ use crate::check::{Mode, Registered};
 use crate::types::{DeclRef, Term, Ty};
 
 /// The most terms in a type that a parameter leads to.
-const MAX_TERMS: u32 = 4096;
+const MAX_REACHED_TERMS: u32 = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -134,7 +134,7 @@ impl Lowerer<'_, '_> {
         let mut waiting = vec![ty];
         while let Some(ty) = waiting.pop().filter(|_| self.errors.is_empty()) {
             self.ir_type(ty);
-            if self.checker.types.size(ty) > MAX_TERMS {
+            if self.checker.types.size(ty) > MAX_REACHED_TERMS {
                 return self.error("this type points to ever larger instances of itself");
             } else if self.dynamic.opened.insert(ty) {
                 waiting.extend(self.open(ty).into_iter().rev());

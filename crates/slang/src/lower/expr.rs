@@ -198,6 +198,7 @@ impl Lowerer<'_, '_> {
             let default = self.default_value(element);
             members.resize(count, default);
         }
+        self.spend(count / 8);
         let args = self.checker.types.as_named(ty).map(|named| named.args);
         for field in self.checker.fields(ty).unwrap_or_default().into_iter().skip(members.len()) {
             let initialiser = field.decl.filter(|&decl| self.checker.decls.is_defined(decl));

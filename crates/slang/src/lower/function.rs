@@ -23,7 +23,8 @@ const MAX_COPIED: u64 = 64;
 const MAX_INSTANCE_DEPTH: usize = 128;
 /// The most terms in a generic argument.
 const MAX_ARGUMENT_SIZE: u32 = 1 << 16;
-const MAX_FUNCTIONS: usize = 100_000;
+/// What a function costs in time and memory, beside an instruction.
+const STEPS_PER_FUNCTION: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Passing {
@@ -100,6 +101,8 @@ pub struct Functions {
     pub signatures: FxHashMap<DeclRef, Arc<Signature>>,
     /// The place in the user's code that led to the current function.
     pub site: Span,
+    /// Whether some function has been found to reach itself, or ever more instances of itself.
+    pub is_endless: bool,
     current: Option<FuncId>,
     instances: FxHashMap<Instance, FuncId>,
     waiting: Vec<(FuncId, Job)>,
@@ -195,6 +198,7 @@ impl Lowerer<'_, '_> {
 
     /// Sets a function aside to be built.
     pub(super) fn schedule(&mut self, job: Job) -> FuncId {
+        self.spend(STEPS_PER_FUNCTION);
         let id = self.module.functions.push(Builder::new("", &[], &[]).finish());
         let instance =
             if let Job::Instance(instance) = &job { Some(instance.callee) } else { None };
@@ -227,7 +231,8 @@ impl Lowerer<'_, '_> {
             .filter(|&id| graph[id].instance.is_some_and(|outer| outer.decl == callee.decl))
             .count();
         let is_huge = args.iter().any(|&arg| self.checker.types.size(arg) > MAX_ARGUMENT_SIZE);
-        if depth >= MAX_INSTANCE_DEPTH || is_huge || self.module.functions.len() > MAX_FUNCTIONS {
+        if depth >= MAX_INSTANCE_DEPTH || is_huge {
+            self.functions.is_endless = true;
             let name = self.checker.decls[callee.decl].name;
             let error = Diagnostic::error(
                 self.site(),
@@ -238,6 +243,7 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn recursion_error(&mut self, callee: DeclRef, span: Span) -> Diagnostic {
+        self.functions.is_endless = true;
         let decl = self.checker.decls[callee.decl];
         let name = match decl.kind {
             DeclKind::Var(_) | DeclKind::Default(_) => {

@@ -52,9 +52,10 @@ struct Lowerer<'c, 'a> {
     strings: FxHashMap<u32, String>,
     /// Set while an expression is lowered only to see what constant it folds to.
     evaluation: Option<constant::Evaluation>,
-    depth: u32,
     /// The function that is being built.
     b: Builder,
+    /// How many of its instructions have been counted as work.
+    counted: usize,
     /// How many `break`s it has to each label.
     breaks: FxHashMap<Label, u32>,
     /// Those of its values that name memory which other threads may be using.
@@ -114,6 +115,16 @@ pub fn is_system_value(checker: &mut Checker, kernel: DeclRef, index: usize, ty:
     lowerer.entry_params(kernel).get(index).is_some_and(|it| lowerer.is_input(&it.modifiers, ty))
 }
 
+/// Other errors are left out: they may be no more than options that only a run is given.
+pub fn check_recursion(checker: &mut Checker, entry: DeclRef) -> Result<(), Vec<Diagnostic>> {
+    checker.effort.renew();
+    let mut lowerer = Lowerer::new(checker);
+    lowerer.dynamic.registered = lowerer.checker.registered_conformances();
+    lowerer.lower_kernel(entry);
+    let is_endless = lowerer.functions.is_endless || lowerer.checker.effort.refusal().is_some();
+    if is_endless && !lowerer.errors.is_empty() { Err(lowerer.errors) } else { Ok(()) }
+}
+
 /// The size of an interface value is known only when all the code has been seen. So if a size
 /// depended on one, the work is done again.
 fn lower(
@@ -149,7 +160,7 @@ impl<'c, 'a> Lowerer<'c, 'a> {
             dynamic: Default::default(),
             strings: FxHashMap::default(),
             evaluation: None,
-            depth: 0,
+            counted: 0,
             b: Builder::new("", &[], &[]),
             breaks: FxHashMap::default(),
             coherent: FxHashSet::default(),
@@ -166,7 +177,9 @@ impl<'c, 'a> Lowerer<'c, 'a> {
     ) -> (Builder, T) {
         let outer = replace(&mut self.b, builder);
         let state = (take(&mut self.frame), take(&mut self.breaks), take(&mut self.coherent));
+        let counted = take(&mut self.counted);
         let result = build(self);
+        self.counted = counted;
         (self.frame, self.breaks, self.coherent) = state;
         (replace(&mut self.b, outer), result)
     }
@@ -245,10 +258,24 @@ impl<'c, 'a> Lowerer<'c, 'a> {
         if self.frame.has_spans {
             self.b.span = span.or(outer);
         }
-        self.depth += 1;
-        let result = lower(self);
-        self.depth -= 1;
+        let result = self.deeper(lower);
         self.b.span = outer;
         result
+    }
+
+    fn deeper<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.checker.effort.depth += 1;
+        self.spend(1);
+        let result = lower(self);
+        self.checker.effort.depth -= 1;
+        result
+    }
+
+    /// Counts work, with the instructions that have been made since the last time.
+    fn spend(&mut self, steps: usize) {
+        let made = self.b.size() - replace(&mut self.counted, self.b.size());
+        if !self.checker.spend(steps + made, self.site()) && self.errors.is_empty() {
+            self.errors = self.checker.take_diagnostics();
+        }
     }
 }

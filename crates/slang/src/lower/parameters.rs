@@ -239,7 +239,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn buffer_field(&self, field: &Field) -> Option<BufferField> {
-        let attribute = self.checker.decls[field.decl?].modifiers.attribute("__buffer")?;
+        let decl = Some(&self.checker.decls[field.decl?]).filter(|decl| decl.is_library())?;
+        let attribute = decl.modifiers.attribute("__buffer")?;
         let ExprKind::String(word) = &*attribute.args.first()?.kind else { return None };
         let kind = match word.trim_start_matches("rw ") {
             "structured" => BufferKind::Structured,
@@ -276,11 +277,14 @@ impl Lowerer<'_, '_> {
 
     /// `pointers` has the types to which the pointers on the way here point.
     pub(super) fn data_type(&mut self, ty: Ty, pointers: &mut Vec<Ty>) -> DataType {
+        self.spend(4);
         let lowered = without_resources(&self.ir_type(ty));
         let layout = self.laid_out(&lowered);
         let shape = match (self.checker.types[ty], &layout, self.number_of(ty)) {
             (Term::Pointer(target), ..)
-                if pointers.contains(&target) || pointers.len() == MAX_POINTERS =>
+                if pointers.contains(&target)
+                    || pointers.len() == MAX_POINTERS
+                    || !self.errors.is_empty() =>
             {
                 DataShape::Opaque
             }
@@ -351,6 +355,8 @@ impl Lowerer<'_, '_> {
                 Place::Bound(Bound { root, ty, path: Vec::new(), slot: Some(known.first_slot) })
             }
             None => {
+                // If the fault lies in the type, this says what it is.
+                self.ir_type(ty);
                 let message =
                     format!("a parameter of type `{}` is not supported", self.checker.show(ty));
                 Place::Value(self.fail(Ty::VOID, message))

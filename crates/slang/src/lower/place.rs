@@ -339,7 +339,7 @@ impl Lowerer<'_, '_> {
             (accessor(AccessorKind::Get), accessor(AccessorKind::Set), accessor(AccessorKind::Ref));
         // A texel's memory may hold another format than its type, and so serves only atomics.
         let is_for_atomics =
-            |by_ref: &DeclRef| self.checker.decls[by_ref.decl].has_attribute("__atomic");
+            |by_ref: &DeclRef| self.checker.decls[by_ref.decl].is_marked("__atomic");
         let by_ref = by_ref.filter(|by_ref| usage == Use::Refer || !is_for_atomics(by_ref));
         let reader = getter.or(by_ref);
         match (usage, reader, setter, by_ref) {

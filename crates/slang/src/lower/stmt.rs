@@ -6,8 +6,11 @@ use super::Lowerer;
 use super::control::Scope;
 use super::place::{Place, Use};
 use crate::number;
-use crate::tree::{self, Case, Expr, Handler, LocalId, Stmt, Storage};
-use crate::types::Ty;
+use crate::tree::{self, Case, Expr, ExprKind, Handler, LocalId, Stmt};
+use crate::types::{Term, Ty};
+
+/// The most elements of an array that are given their default by a store each.
+const MAX_REPEATED: usize = 64;
 
 /// Whether the code that follows a case would run after it.
 fn falls_through(stmts: &[Stmt]) -> bool {
@@ -30,9 +33,7 @@ impl Lowerer<'_, '_> {
             if self.is_stopped() {
                 break;
             }
-            self.depth += 1;
-            self.stmt(stmt);
-            self.depth -= 1;
+            self.deeper(|this| this.stmt(stmt));
         }
         self.run_deferred(depth);
         self.frame.scopes.truncate(depth);
@@ -104,9 +105,11 @@ impl Lowerer<'_, '_> {
     fn declare(&mut self, id: LocalId, init: Option<&Expr>) {
         let local = self.frame.body.locals[id].clone();
         let ty = self.concrete(local.ty);
-        if matches!(local.storage, Storage::Static | Storage::GroupShared) {
+        if local.storage.outlives_calls() {
             let pointer = self.static_local(id, ty, init);
-            self.frame.locals.insert(id, Place::Memory(pointer));
+            if !self.frame.hoisted.contains(&id) {
+                self.frame.locals.insert(id, Place::Memory(pointer));
+            }
             return;
         }
         let read = |this: &mut Self, init: &Expr| match this.place(init, Use::Read) {
@@ -117,12 +120,22 @@ impl Lowerer<'_, '_> {
         let is_hoisted = self.frame.hoisted.contains(&id);
         let first = match init {
             Some(init) if local.is_precise => self.precisely(|this| read(this, init)),
+            Some(init)
+                if local.is_mutated
+                    && !is_hoisted
+                    && let Some(first) = self.few_elements(init) =>
+            {
+                return self.declare_array(id, ty, first);
+            }
             Some(init) => read(self, init),
             None if self.has_default(ty) || self.checker.is_default_initialised(ty) => {
                 Place::Value(self.default_value(ty))
             }
             None if is_hoisted => return,
-            None => return self.allocate(id),
+            None => {
+                self.allocate(id);
+                return;
+            }
         };
         if is_hoisted {
             let (place, value) = (self.local(id, ty), self.load(&first));
@@ -132,12 +145,46 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// Gives a variable memory with nothing in it.
-    fn allocate(&mut self, id: LocalId) {
-        let ty = self.concrete(self.frame.body.locals[id].ty);
-        let ty = self.ir_type(ty);
-        let pointer = self.new_local(ty);
+    /// The elements that an initialiser gives an array, if it leaves many more to their default.
+    fn few_elements<'e>(&mut self, init: &'e Expr) -> Option<&'e [Expr]> {
+        let ty = self.concrete(init.ty);
+        let (ExprKind::Construct(first), Type::Array(_, count)) = (&*init.kind, self.ir_type(ty))
+        else {
+            return None;
+        };
+        let is_array = matches!(self.checker.types[ty], Term::Array(..));
+        (is_array && count as usize > first.len() + MAX_REPEATED).then_some(first)
+    }
+
+    /// Sets every element to its default by a loop, and then the first few.
+    fn declare_array(&mut self, id: LocalId, ty: Ty, first: &[Expr]) {
+        let first: Values = first.iter().map(|element| self.value(element)).collect();
+        let element = self.inner_types(ty)[0];
+        let (default, array) = (self.default_value(element), self.allocate(id));
+        let count = self.b.pointee(array).member_count().unwrap_or(0);
+        let count = self.b.i32(count);
+        self.b.count_to(count, |b, index| {
+            let element = b.op(Op::Element, &[array, index]);
+            b.store(element, default);
+        });
+        for (index, value) in (0..).zip(first) {
+            let element = self.member(Place::Memory(array), index);
+            self.store(&element, value);
+        }
+    }
+
+    /// Gives a variable memory with nothing new in it.
+    fn allocate(&mut self, id: LocalId) -> Value {
+        let tree::Local { ty, storage, .. } = self.frame.body.locals[id];
+        let ty = self.concrete(ty);
+        let pointer = if storage.outlives_calls() {
+            self.static_local(id, ty, None)
+        } else {
+            let ty = self.ir_type(ty);
+            self.new_local(ty)
+        };
         self.frame.locals.insert(id, Place::Memory(pointer));
+        pointer
     }
 
     /// Gives a variable its first value. One that never changes needs no memory.

@@ -6,10 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Lowerer;
 use crate::number;
-use crate::types::{Term, Ty};
+use crate::types::{MAX_NESTING, Term, Ty};
 
-/// How deep one type may lie within others.
-const MAX_NESTING: u32 = 256;
 /// The most bytes that one value can have.
 const MAX_SIZE: u64 = 1 << 31;
 /// The most fields in a struct, with those of the structs inside it.
@@ -21,7 +19,7 @@ pub struct Lowered {
     field_counts: FxHashMap<Ty, u64>,
     has_atomics: FxHashMap<Ty, bool>,
     pub has_default: FxHashMap<Ty, bool>,
-    nesting: u32,
+    nesting: usize,
     /// The layouts of interface values, from an earlier lowering of the same program.
     pub any_values: Option<AnyValues>,
     /// Whether a size was asked for that needs those.
@@ -42,6 +40,7 @@ impl Lowerer<'_, '_> {
         } else if let Some(known) = self.types.known.get(&ty) {
             return known.clone();
         }
+        self.spend(1);
         self.types.nesting += 1;
         let lowered = match self.types.nesting {
             0..=MAX_NESTING => self.translate(ty),

@@ -31,4 +31,6 @@ pub struct Unit {
     pub deferred: Vec<super::Deferred>,
     /// The year in `#language slang 2026`.
     pub language_version: Option<u32>,
+    /// What it counts for against the limit on a program's tokens.
+    pub tokens: usize,
 }

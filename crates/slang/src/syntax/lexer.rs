@@ -4,8 +4,8 @@ use bumpalo::Bump;
 use logos::{Lexer, Logos};
 use raddle_ir::Span;
 
-/// Of all the files and macro expansions that make up one unit. The lexer stops there too.
-pub const MAX_TOKENS: usize = 1 << 23;
+/// Of all the files and macro expansions that make up one program. The lexer stops there too.
+pub const MAX_TOKENS: usize = 1 << 22;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -72,7 +72,7 @@ pub enum Bodies {
 /// The tokens of a text that starts at offset `start`. The last is [`Kind::End`].
 pub fn lex<'a>(text: &'a str, start: u32, bodies: Bodies, arena: &'a Bump) -> Vec<Token<'a>> {
     let mut lexer = Kind::lexer(text);
-    let mut tokens: Vec<Token<'a>> = Vec::with_capacity(text.len() / 8);
+    let mut tokens: Vec<Token<'a>> = Vec::with_capacity((text.len() / 8).min(MAX_TOKENS));
     let (mut line, mut starts_line, mut follows_space, mut in_directive) = (1, true, false, false);
     loop {
         let next = if tokens.len() < MAX_TOKENS { lexer.next() } else { None };

@@ -11,6 +11,8 @@ mod preprocess;
 #[cfg(test)]
 mod tests;
 
+use std::rc::Rc;
+
 use bumpalo::Bump;
 use raddle_ir::{Diagnostic, Sources};
 
@@ -19,7 +21,7 @@ pub use file::{File, Includes};
 pub use name::Name;
 use parser::Parser;
 pub use parser::script::SCRIPT;
-use preprocess::Preprocessor;
+use preprocess::{Expanded, Preprocessor};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -33,6 +35,8 @@ pub struct Settings<'a> {
     pub language: Language,
     /// The name, which may have parameters, and the text of each macro that is defined at the start.
     pub defines: &'a [(String, String)],
+    /// What the program's other files have taken of its allowance.
+    pub earlier_tokens: usize,
 }
 
 /// Parses a file. The tree holds whatever could be read around its errors.
@@ -45,10 +49,10 @@ pub fn parse(
 ) -> ast::Unit {
     let arena = Bump::new();
     let mut preprocessor = Preprocessor::new(&arena, includes, sources, diagnostics);
-    preprocessor.enter(file);
-    preprocessor.predefine(settings);
-    let (tokens, version) = preprocessor.run();
-    Parser::new(tokens, settings.language, diagnostics).unit(version)
+    preprocessor.start(file, settings);
+    let Expanded { tokens, version, spent } = preprocessor.run();
+    let unit = Parser::new(tokens, settings.language, diagnostics).unit(version);
+    ast::Unit { tokens: spent - settings.earlier_tokens, ..unit }
 }
 
 /// Parses a file of the standard library, except for its functions and the bodies of its methods.
@@ -66,8 +70,8 @@ pub fn parse_library(
     let (deferred, tokens) = deferred::split(text, start, &arena);
     let mut includes = file::NoIncludes;
     let mut preprocessor = Preprocessor::new(&arena, &mut includes, sources, diagnostics);
-    preprocessor.enter_tokens(name, tokens.into());
-    let (tokens, version) = preprocessor.run();
+    preprocessor.enter_tokens(name, Rc::new(tokens));
+    let Expanded { tokens, version, .. } = preprocessor.run();
     let parser = Parser::new(tokens, Language::Slang, diagnostics).with_library(text, start);
     ast::Unit { deferred, ..parser.unit(version) }
 }

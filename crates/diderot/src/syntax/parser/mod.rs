@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 1000;
 
 /// The tree of a file, unless so much of it is lost that checking it would only mislead.
 pub fn parse<'a>(file: &'a SourceFile, errors: &mut Vec<Diagnostic>) -> Option<Unit<'a>> {
-    Parser::new(file, errors).unit()
+    Parser::new(file, errors)?.unit()
 }
 
 /// The tree of a file that holds one expression.
@@ -23,7 +23,7 @@ pub fn parse_expression<'a>(
     file: &'a SourceFile,
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Expr<'a>> {
-    let mut parser = Parser::new(file, errors);
+    let mut parser = Parser::new(file, errors)?;
     let expr = parser.expr().ok()?;
     if parser.peek().kind == Kind::End { Some(expr) } else { parser.expected("no more").ok() }
 }
@@ -45,9 +45,9 @@ struct Parser<'a, 'e> {
 }
 
 impl<'a, 'e> Parser<'a, 'e> {
-    fn new(file: &'a SourceFile, errors: &'e mut Vec<Diagnostic>) -> Self {
-        let (version, tokens) = lex(file, errors);
-        Parser { version, tokens, at: 0, depth: 0, deepest: 0, strand: None, errors }
+    fn new(file: &'a SourceFile, errors: &'e mut Vec<Diagnostic>) -> Option<Self> {
+        let (version, tokens) = lex(file, errors)?;
+        Some(Parser { version, tokens, at: 0, depth: 0, deepest: 0, strand: None, errors })
     }
 
     fn ahead(&self, count: usize) -> Token<'a> {

@@ -1,19 +1,21 @@
 //! Expressions, types among them.
 
+use std::sync::Arc;
+
 use raddle_ir::Span;
 
 use super::{Block, Ident, Keywords, Name, Param};
 
-/// The node is boxed here, so that its children need no box of their own.
+/// The node is shared, since the variables of one declaration each have its type and attributes.
 #[derive(Clone, Debug)]
 pub struct Expr {
-    pub kind: Box<ExprKind>,
+    pub kind: Arc<ExprKind>,
     pub span: Span,
 }
 
 impl Expr {
     pub fn new(kind: ExprKind, span: Span) -> Expr {
-        Expr { kind: Box::new(kind), span }
+        Expr { kind: Arc::new(kind), span }
     }
 
     pub fn as_name(&self) -> Option<Name> {

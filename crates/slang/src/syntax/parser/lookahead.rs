@@ -84,7 +84,7 @@ pub fn prepare<'a>(
     for token in tokens {
         if token.kind == Kind::Invalid {
             if reported_line.replace(token.line) != Some(token.line) {
-                diagnostics.push(invalid(token));
+                crate::messages::add(diagnostics, invalid(token));
             }
         } else if token.kind == Kind::MatrixOrder {
             let order =

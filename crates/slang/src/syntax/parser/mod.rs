@@ -193,7 +193,7 @@ impl<'a, 'env> Parser<'a, 'env> {
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
         if self.at >= self.quiet_until {
-            self.diagnostics.push(Diagnostic::error(span, message));
+            crate::messages::add(self.diagnostics, Diagnostic::error(span, message));
             self.quiet_until = self.at + 1;
         }
         Reported

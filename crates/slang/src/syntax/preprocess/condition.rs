@@ -14,7 +14,7 @@ impl<'a> Preprocessor<'a, '_> {
         else {
             return false;
         };
-        evaluate(&expr).map_err(|error| self.diagnostics.push(*error)).is_ok_and(Value::is_true)
+        evaluate(&expr).map_err(|error| self.report(*error)).is_ok_and(Value::is_true)
     }
 
     /// The next token, with any word that is left after expansion replaced by its value.

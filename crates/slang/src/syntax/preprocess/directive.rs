@@ -2,7 +2,7 @@
 
 use raddle_ir::{Diagnostic, Span};
 
-use super::{Kind, MAX_INCLUDE_DEPTH, Preprocessor, Token, spell};
+use super::{BYTES_PER_TOKEN, Kind, MAX_INCLUDE_DEPTH, Preprocessor, Token, spell};
 
 /// An `#if` whose `#endif` is still to come.
 pub struct Conditional {
@@ -57,7 +57,7 @@ impl<'a> Preprocessor<'a, '_> {
             "error" => self.error(name.span, format!("#error {}", spell(rest))),
             "warning" => {
                 let message = format!("#warning {}", spell(rest));
-                self.diagnostics.push(Diagnostic::warning(name.span, message));
+                self.report(Diagnostic::warning(name.span, message));
             }
             "language" | "lang" => self.language(name, rest),
             "version" | "extension" => {}
@@ -115,8 +115,13 @@ impl<'a> Preprocessor<'a, '_> {
         }
         let Some(from) = self.open.last() else { return };
         match self.includes.include(&path.replace('\\', "/"), from.name) {
-            Ok(file) if self.once.contains(&*file.name) => {}
-            Ok(file) => self.enter(file),
+            Ok(file) => {
+                let is_wanted = !self.once.contains(&*file.name);
+                // Even a file that is passed over has been read.
+                if self.spend(file.text.len() / BYTES_PER_TOKEN, span) && is_wanted {
+                    self.enter(file);
+                }
+            }
             Err(reason) => self.error(span, reason),
         }
     }
@@ -131,13 +136,13 @@ impl<'a> Preprocessor<'a, '_> {
             }
             ["push_macro", "(", name, ")"] => {
                 let name = name.trim_matches('"');
-                self.saved.push((name, self.macros.get(name).cloned()));
+                self.saved.entry(name).or_default().push(self.macros.get(name).cloned());
             }
             ["pop_macro", "(", name, ")"] => {
-                let at = self.saved.iter().rposition(|saved| saved.0 == name.trim_matches('"'));
-                match at.map(|at| self.saved.remove(at)) {
-                    Some((name, Some(definition))) => drop(self.macros.insert(name, definition)),
-                    Some((name, None)) => drop(self.macros.remove(name)),
+                let name = name.trim_matches('"');
+                match self.saved.get_mut(name).and_then(Vec::pop) {
+                    Some(Some(definition)) => drop(self.macros.insert(name, definition)),
+                    Some(None) => drop(self.macros.remove(name)),
                     None => {}
                 }
             }

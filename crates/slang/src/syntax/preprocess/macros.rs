@@ -7,10 +7,11 @@ use std::rc::Rc;
 
 use raddle_ir::Diagnostic;
 
-use super::{Bodies, Kind, Preprocessor, Token, lex, spell};
+use super::{Bodies, Kind, Preprocessor, Token, lex, spell, weight};
 
 /// Of macro calls inside the arguments of macro calls.
 const MAX_ARGUMENT_DEPTH: usize = 256;
+const MAX_PARAMETERS: usize = 256;
 
 pub struct Macro<'a> {
     name: Token<'a>,
@@ -68,6 +69,10 @@ impl<'a> Preprocessor<'a, '_> {
             let (Some(close), Some(_)) = (close, &params) else {
                 return self.error(name.span, "expected names of parameters and then `)`");
             };
+            if close > 2 * MAX_PARAMETERS + 1 {
+                return self
+                    .error(name.span, format!("a macro has at most {MAX_PARAMETERS} parameters"));
+            }
             body = &body[close + 1..];
         }
         let ends = [body.first(), body.last()];
@@ -79,7 +84,7 @@ impl<'a> Preprocessor<'a, '_> {
             && (old.params != new.params || spell(&old.body) != spell(&new.body))
         {
             let warning = Diagnostic::warning(name.span, format!("`{}` is redefined", name.text));
-            self.diagnostics.push(warning.with_label(old.name.span, "it was defined here"));
+            self.report(warning.with_label(old.name.span, "it was defined here"));
         }
     }
 
@@ -284,7 +289,7 @@ impl<'a> Preprocessor<'a, '_> {
         out: &mut Vec<Token<'a>>,
         rest: &'b [Token<'a>],
     ) -> &'b [Token<'a>] {
-        if !self.spend(tokens.len(), at.span) {
+        if !self.spend(weight(tokens).max(1), at.span) {
             return &[];
         }
         if let [first, others @ ..] = tokens {

@@ -12,13 +12,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Bodies, Kind, MAX_TOKENS, Token, lex};
 use super::{File, Includes, Language, Settings};
+use crate::messages;
 use directive::Conditional;
 use macros::{Macro, Pending};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
-const MAX_FILE_BYTES: usize = 64 << 20;
 /// What opening a file counts for among [`MAX_TOKENS`].
 const TOKENS_PER_FILE: usize = 64;
+/// Long strings and comments count too: a token for this many bytes.
+const BYTES_PER_TOKEN: usize = 64;
 
 const SLANG_MACROS: &str = "#define __SLANG__ 1\n#define __SLANG_COMPILER__ 1\n\
     #define __HLSL__ 0\n#define __HLSL_VERSION 2018\n";
@@ -35,12 +37,12 @@ pub struct Preprocessor<'a, 'env> {
     diagnostics: &'env mut Vec<Diagnostic>,
     /// The file that is being read, after those that include it.
     open: Vec<OpenFile<'a>>,
-    lexed: FxHashMap<String, Rc<[Token<'a>]>>,
+    lexed: FxHashMap<String, Rc<Vec<Token<'a>>>>,
     /// The files that have said `#pragma once`.
     once: FxHashSet<&'a str>,
     macros: FxHashMap<&'a str, Rc<Macro<'a>>>,
     /// Definitions that `#pragma push_macro` has saved.
-    saved: Vec<(&'a str, Option<Rc<Macro<'a>>>)>,
+    saved: FxHashMap<&'a str, Vec<Option<Rc<Macro<'a>>>>>,
     /// What comes before the rest of the file, last first.
     pending: Vec<Pending<'a>>,
     /// The macros whose expansions are being read.
@@ -51,9 +53,18 @@ pub struct Preprocessor<'a, 'env> {
     end: Token<'a>,
 }
 
+pub struct Expanded<'a> {
+    /// They end in [`Kind::End`].
+    pub tokens: Vec<Token<'a>>,
+    /// What `#language` asked for.
+    pub version: Option<u32>,
+    /// How much of [`MAX_TOKENS`] has been taken.
+    pub spent: usize,
+}
+
 struct OpenFile<'a> {
     name: &'a str,
-    tokens: Rc<[Token<'a>]>,
+    tokens: Rc<Vec<Token<'a>>>,
     next: usize,
     conditionals: Vec<Conditional>,
     /// What `#line` makes of `__FILE__`, and adds to `__LINE__`.
@@ -77,7 +88,7 @@ impl<'a, 'env> Preprocessor<'a, 'env> {
             lexed: FxHashMap::default(),
             once: FxHashSet::default(),
             macros: FxHashMap::default(),
-            saved: Vec::new(),
+            saved: FxHashMap::default(),
             pending: Vec::new(),
             active: FxHashSet::default(),
             argument_depth: 0,
@@ -88,23 +99,19 @@ impl<'a, 'env> Preprocessor<'a, 'env> {
     }
 
     /// Makes `file` the next thing to be read.
-    pub fn enter(&mut self, File { name, mut text }: File) {
+    fn enter(&mut self, File { name, text }: File) {
         if let Some(tokens) = self.lexed.get(&name) {
             return self.enter_tokens(&name, tokens.clone());
         }
-        if text.len() > MAX_FILE_BYTES {
-            self.error(Span::NONE, format!("`{name}` is over {} MiB", MAX_FILE_BYTES >> 20));
-            text.clear();
-        }
         let copy = self.arena.alloc_str(&text);
         let start = self.sources.add(&name, text).span(0..0).start;
-        let tokens: Rc<[_]> = lex(copy, start, Bodies::Lex, self.arena).into();
+        let tokens = Rc::new(lex(copy, start, Bodies::Lex, self.arena));
         self.enter_tokens(&name, tokens.clone());
         self.lexed.insert(name, tokens);
     }
 
-    pub fn enter_tokens(&mut self, name: &str, tokens: Rc<[Token<'a>]>) {
-        let (name, count, span) = (&*self.arena.alloc_str(name), tokens.len(), tokens[0].span);
+    pub fn enter_tokens(&mut self, name: &str, tokens: Rc<Vec<Token<'a>>>) {
+        let (name, count, span) = (&*self.arena.alloc_str(name), weight(&tokens), tokens[0].span);
         let (conditionals, shown_name) = (Vec::new(), name);
         self.open.push(OpenFile {
             name,
@@ -117,8 +124,10 @@ impl<'a, 'env> Preprocessor<'a, 'env> {
         self.spend(count + TOKENS_PER_FILE, span);
     }
 
-    /// Makes the definitions of the language and of the user the next thing to be read.
-    pub fn predefine(&mut self, settings: &Settings<'_>) {
+    /// Makes the next things to be read the definitions of the language and the user, and a file.
+    pub fn start(&mut self, file: File, settings: &Settings<'_>) {
+        self.tokens_left -= settings.earlier_tokens;
+        self.enter(file);
         let mut text = String::from("#define __RADDLE__ 1\n");
         text += match settings.language {
             Language::Slang => SLANG_MACROS,
@@ -132,9 +141,8 @@ impl<'a, 'env> Preprocessor<'a, 'env> {
         self.enter(File { name: "<command line>".to_owned(), text });
     }
 
-    /// All tokens, ending in [`Kind::End`], and the version that `#language` asked for.
-    pub fn run(mut self) -> (Vec<Token<'a>>, Option<u32>) {
-        let mut tokens = Vec::with_capacity(MAX_TOKENS - self.tokens_left);
+    pub fn run(mut self) -> Expanded<'a> {
+        let mut tokens = Vec::with_capacity(self.open.iter().map(|file| file.tokens.len()).sum());
         while let Some(token) = self.next_expanded() {
             tokens.push(token);
         }
@@ -143,7 +151,7 @@ impl<'a, 'env> Preprocessor<'a, 'env> {
             tokens.clear();
         }
         tokens.push(self.end);
-        (tokens, self.language_version)
+        Expanded { tokens, version: self.language_version, spent: MAX_TOKENS - self.tokens_left }
     }
 
     /// The next token of the open files that is not part of a directive.
@@ -191,8 +199,12 @@ impl<'a, 'env> Preprocessor<'a, 'env> {
 
     fn error(&mut self, span: Span, message: impl Into<String>) {
         if self.tokens_left > 0 {
-            self.diagnostics.push(Diagnostic::error(span, message));
+            self.report(Diagnostic::error(span, message));
         }
+    }
+
+    fn report(&mut self, message: Diagnostic) {
+        messages::add(self.diagnostics, message);
     }
 }
 
@@ -207,6 +219,11 @@ impl<'a> OpenFile<'a> {
     fn is_live(&self) -> bool {
         self.conditionals.last().is_none_or(Conditional::is_live)
     }
+}
+
+/// What some tokens count for among [`MAX_TOKENS`].
+fn weight(tokens: &[Token<'_>]) -> usize {
+    tokens.iter().map(|token| 1 + token.text.len() / BYTES_PER_TOKEN).sum()
 }
 
 /// The tokens as text, with one space wherever they had any between them.

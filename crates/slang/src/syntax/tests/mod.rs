@@ -37,7 +37,7 @@ fn errors(text: &str) -> Vec<String> {
 }
 
 fn valid(language: Language, text: &str) -> Unit {
-    let (unit, errors) = parse_with(text, Settings { language, defines: &[] }, &[]);
+    let (unit, errors) = parse_with(text, Settings { language, ..Settings::default() }, &[]);
     assert_eq!(errors, [""; 0], "in {text}");
     unit
 }

@@ -10,10 +10,9 @@ fn expand_with(text: &str, others: &[(&str, &str)]) -> String {
     let (arena, mut sources, mut diagnostics) = (Bump::new(), Sources::default(), Vec::new());
     let mut includes = Memory(others);
     let mut preprocessor = Preprocessor::new(&arena, &mut includes, &mut sources, &mut diagnostics);
-    preprocessor.enter(file("main", text));
     let defines = [("GIVEN(x)".to_owned(), "x + 1".to_owned())];
-    preprocessor.predefine(&Settings { language: Language::Slang, defines: &defines });
-    let texts: Vec<_> = preprocessor.run().0.iter().map(|token| token.text).collect();
+    preprocessor.start(file("main", text), &Settings { defines: &defines, ..Settings::default() });
+    let texts: Vec<_> = preprocessor.run().tokens.iter().map(|token| token.text).collect();
     assert_eq!(diagnostics, []);
     texts.join(" ").trim_end().to_owned()
 }
@@ -100,7 +99,7 @@ fn runaway_text_is_refused() {
 
     let calls = |depth: usize| format!("{}a{}", "F(".repeat(depth), ")".repeat(depth));
     let doubling = format!("#define P(x) x##x\n#define F(x) P(x)\n{}", calls(40));
-    assert_eq!(errors(&doubling), ["3: the text expands to more than 8388608 tokens"]);
+    assert_eq!(errors(&doubling), ["3: the text expands to more than 4194304 tokens"]);
     let nested = format!("#define F(x) x\n{}", calls(300));
     assert_eq!(errors(&nested), ["2: macro calls nest more than 256 deep"]);
 }
