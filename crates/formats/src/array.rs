@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::io;
 use std::ops::Range;
 
 /// A number as NumPy stores it, so a `Bool` is one byte.
@@ -226,14 +227,14 @@ impl Recode {
 
     /// Fills `target` with the conversion of what `read` writes. Unless elements shrink, that is
     /// written into `target` itself and spread out from the end.
-    pub fn fill<E>(
+    pub(crate) fn fill(
         &self,
         target: &mut [u8],
-        read: impl FnOnce(&mut [u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
+        read: impl FnOnce(&mut [u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         let count = target.len() / self.to;
         if self.from > self.to {
-            let mut source = vec![0; count * self.from];
+            let mut source = zeroed(count * self.from)?;
             return read(&mut source).map(|()| self.apply(&source, target));
         }
         read(&mut target[..count * self.from])?;
@@ -245,6 +246,11 @@ impl Recode {
         }
         Ok(())
     }
+}
+
+/// Room for a file's data, whose size only its header vouches for.
+pub(crate) fn zeroed(bytes: usize) -> io::Result<Vec<u8>> {
+    bytemuck::try_zeroed_vec(bytes).map_err(|()| io::ErrorKind::OutOfMemory.into())
 }
 
 /// How much is converted at a time.
@@ -287,7 +293,7 @@ mod tests {
         let mut target = vec![0xff; 4 * (PART_BYTES + 3)];
         let count_up = |bytes: &mut [u8]| {
             bytes.iter_mut().enumerate().for_each(|(at, byte)| *byte = (at % 251) as u8);
-            Ok::<_, ()>(())
+            Ok(())
         };
         widen.fill(&mut target, count_up).unwrap();
         assert!(target.chunks(4).enumerate().all(|(at, word)| word == [(at % 251) as u8, 0, 0, 7]));

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use crate::grid::Geometry;
-use crate::{Header, Scalar, exr, invalid, nifti, npy, nrrd, picture};
+use crate::{Header, Recode, Scalar, exr, invalid, nifti, npy, nrrd, picture};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -72,8 +72,12 @@ pub struct Reader {
 impl Reader {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let kind = FileKind::of(path)?;
-        match open_source(path).and_then(|(source, length)| read_header(kind, path, source, length))
-        {
+        let attempt = || {
+            let (source, length) = open_source(path)?;
+            let opened = read_header(kind, path, source, length)?;
+            check_room(&opened.0, length).map(|()| opened)
+        };
+        match attempt() {
             Ok((header, body, geometry)) => {
                 Ok(Self { path: path.into(), kind, header, body, geometry })
             }
@@ -93,8 +97,8 @@ impl Reader {
         &self.geometry
     }
 
-    pub(crate) fn refuse(&self, why: &str) -> Error {
-        Error::Read { path: self.path.clone(), cause: invalid(why) }
+    pub(crate) fn failure(&self, cause: io::Error) -> Error {
+        Error::Read { path: self.path.clone(), cause }
     }
 
     /// Reads the data. `target` must be [`Header::size`] bytes long.
@@ -102,6 +106,20 @@ impl Reader {
         assert_eq!(target.len(), self.header.size());
         (self.body)(target).map_err(|cause| Error::Read { path: self.path, cause })
     }
+
+    /// The same, converted. `target` must be [`Recode::size_after`] that long.
+    pub fn read_recoded(self, recode: &Recode, target: &mut [u8]) -> Result<(), Error> {
+        assert_eq!(target.len(), recode.size_after(self.header.size()));
+        recode.fill(target, self.body).map_err(|cause| Error::Read { path: self.path, cause })
+    }
+}
+
+/// The length of a compressed file bears out little of its header's claim.
+fn check_room(header: &Header, length: u64) -> io::Result<()> {
+    if header.size() as u64 > length && Vec::<u8>::new().try_reserve_exact(header.size()).is_err() {
+        return Err(invalid(format!("its header claims {header}, more than there is memory for")));
+    }
+    Ok(())
 }
 
 /// The file and its length. A pipe tells its length only at its end, so it is read whole.

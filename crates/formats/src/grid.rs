@@ -2,7 +2,8 @@
 
 use half::f16;
 
-use crate::{Dtype, Error, Header, Reader, Recode, Scalar};
+use crate::array::zeroed;
+use crate::{Dtype, Error, Header, Reader, Recode, Scalar, invalid};
 
 /// What a file says about where its samples lie.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,7 +92,7 @@ impl Reader {
     /// Reads every number, converted to a type. `target` must be just large enough.
     pub fn read_as(self, to: Scalar, target: &mut [u8]) -> Result<(), Error> {
         let Dtype::Scalar(from) = self.header().dtype else {
-            return Err(self.refuse("it holds records, not plain numbers"));
+            return Err(self.failure(invalid("it holds records, not plain numbers")));
         };
         let line = self.geometry().slope_and_intercept;
         if from == to && line.is_none() {
@@ -101,7 +102,7 @@ impl Reader {
             let number = from.decode(source);
             to.encode(line.map_or(number, |(slope, intercept)| slope * number + intercept), target);
         });
-        convert.fill(target, |bytes| self.read_into(bytes))
+        self.read_recoded(&convert, target)
     }
 
     /// As [`Reader::read_as`], with each sample's components together.
@@ -110,7 +111,7 @@ impl Reader {
         if grid.count() == count && grid.components.iter().copied().eq(0..grid.components.len()) {
             return self.read_as(to, target);
         }
-        let mut stored = vec![0; count * size];
+        let mut stored = zeroed(count * size).map_err(|cause| self.failure(cause))?;
         self.read_as(to, &mut stored)?;
         for (mut index, sample) in target.chunks_exact_mut(grid.components.len() * size).enumerate()
         {

@@ -9,6 +9,10 @@ use crate::{Array, Dtype, Field, Header, Run, Scalar, invalid};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const MOST_HEADER_BYTES: usize = 1 << 18;
+/// NumPy's own limit.
+const MOST_AXES: usize = 64;
+/// Of an item of an empty array, whose size no data bears out.
+const MOST_UNSEEN_BYTES: u64 = 1 << 20;
 
 pub(crate) fn open(mut source: Box<dyn Source>, length: u64) -> io::Result<(Header, Body)> {
     let text = read_header_text(&mut source).map_err(|error| match error.kind() {
@@ -31,7 +35,11 @@ pub(crate) fn open(mut source: Box<dyn Source>, length: u64) -> io::Result<(Head
     let header = Header { dtype: parse_dtype(descr, Keep::All)?, shape };
 
     let held = length.saturating_sub(source.stream_position()?);
-    if header.size() as u64 > held {
+    if header.dtype.size() == 0 {
+        return Err(invalid("its dtype has no bytes"));
+    } else if header.size() as u64 > held
+        || header.dtype.size() as u64 > held.max(MOST_UNSEEN_BYTES)
+    {
         let claim = format!("its header claims {header}");
         return Err(invalid(format!("{claim}, but only {held} bytes of data follow")));
     }
@@ -83,7 +91,11 @@ fn parse_shape(shape: &Literal) -> io::Result<Vec<usize>> {
         Literal::Word(digits) => digits.trim_end_matches('L').parse().ok(),
         _ => None,
     };
-    shape.items().and_then(|axes| axes.iter().map(axis).collect()).ok_or_else(malformed)
+    let axes = shape.items().ok_or_else(malformed)?;
+    if axes.len() > MOST_AXES {
+        return Err(invalid(format!("its shape has more than {MOST_AXES} axes")));
+    }
+    axes.iter().map(axis).collect::<Option<_>>().ok_or_else(malformed)
 }
 
 /// Which numbers of an item a type is to describe. The rest are as padding.

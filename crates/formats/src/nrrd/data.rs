@@ -14,7 +14,8 @@ use crate::{Scalar, invalid};
 
 /// More than bzip2 can shrink anything by.
 const BZIP2_RATIO: u64 = 1 << 21;
-const MOST_FILES: usize = 1 << 20;
+/// Of all the names that one format gives.
+const MOST_NAME_BYTES: usize = 1 << 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Encoding {
@@ -76,7 +77,10 @@ fn file_names(fields: &Fields, sizes: &[usize]) -> io::Result<Option<Vec<String>
         _ => return Ok(Some(vec![value.into()])),
     };
     let names = names.ok_or_else(|| {
-        fields.fault("data file", "which needs one `%d`, and a step from first to last")
+        fields.fault(
+            "data file",
+            "which needs one `%d`, and a step that leads from first to last in 16 MiB of names",
+        )
     })?;
     let fits = match rank.map_or(sizes.len() - 1, |&rank| rank as usize) {
         rank if rank == sizes.len() => sizes[rank - 1].checked_rem(names.len()) == Some(0),
@@ -98,7 +102,7 @@ fn file_names(fields: &Fields, sizes: &[usize]) -> io::Result<Option<Vec<String>
 fn numbered(format: &str, first: i32, last: i32, step: i32) -> Option<Vec<String>> {
     let (before, conversion) = format.split_once('%')?;
     let (digits, after) = conversion.split_once('d')?;
-    let width = if digits.is_empty() {
+    let width: usize = if digits.is_empty() {
         0
     } else {
         digits.trim_start_matches('.').parse::<u8>().ok()?.into()
@@ -106,7 +110,7 @@ fn numbered(format: &str, first: i32, last: i32, step: i32) -> Option<Vec<String
     let (first, step) = (i64::from(first), i64::from(step));
     let steps = usize::try_from((i64::from(last) - first).checked_div(step)?)
         .ok()
-        .filter(|&steps| steps < MOST_FILES)?;
+        .filter(|&steps| steps < MOST_NAME_BYTES / (format.len() + width))?;
     let name = |number: i64| match digits.starts_with(['0', '.']) {
         true => format!("{before}{number:0width$}{after}"),
         false => format!("{before}{number:width$}{after}"),

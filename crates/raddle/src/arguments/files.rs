@@ -98,7 +98,7 @@ pub(super) fn read_buffer(
     let header = reader.header().clone();
     let size = recode.as_ref().map_or(header.size(), |recode| recode.size_after(header.size()));
     let read = move |reader: Reader, bytes: &mut [u8]| match &recode {
-        Some(recode) => recode.fill(bytes, |bytes| reader.read_into(bytes)),
+        Some(recode) => reader.read_recoded(recode, bytes),
         None => reader.read_into(bytes),
     };
     let stamp =
