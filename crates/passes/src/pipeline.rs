@@ -111,4 +111,5 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("hoist-counted", hoist::hoist).for_kernels(on_cpu),
     // After all that reuses or moves values, since none may now outlive a barrier.
     pass("barriers", cpu::split_at_barriers).for_kernels(on_cpu),
+    checked("frames", limits::check_frames).for_kernels(on_cpu),
 ];

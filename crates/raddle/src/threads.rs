@@ -15,7 +15,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) fn on_large_stack<T: Send>(
     work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    const STACK_BYTES: usize = 256 << 20;
+    const STACK_BYTES: usize = 64 << 20;
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("raddle-compiler".into()).stack_size(STACK_BYTES);
         match builder.spawn_scoped(scope, work) {

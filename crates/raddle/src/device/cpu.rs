@@ -145,6 +145,7 @@ impl Native {
             block: LaunchBlock { sizes: [x, y, z, buffers.len() as u32], stop },
             tiles: [0, 1, 2].map(tiles),
             scratch_bytes,
+            stack: self.code.stack(),
             tile_cost: tiling.cost.max(self.pace.load(Ordering::Relaxed)),
             is_open_ended: tiling.is_open_ended,
             order: if tiling.in_order { Order::Increasing } else { Order::Any },

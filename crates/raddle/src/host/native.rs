@@ -60,7 +60,7 @@ impl Native {
         let table = (&raw mut table).cast_const().cast();
         // SAFETY: the compiler made this code for the uniform block, the table, the flag and the
         // scratch memory that are passed. Host code uses none of a kernel's other parameters.
-        unsafe {
+        let run = || unsafe {
             self.code.entry()(
                 uniforms.as_ptr(),
                 table,
@@ -72,6 +72,7 @@ impl Native {
                 0,
             )
         };
+        self.code.stack().run(run);
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ use object::{
     RelocationTarget, SectionKind, elf,
 };
 
+use super::Stack;
 use crate::Error;
 
 /// What a kernel is told of its launch.
@@ -54,6 +55,7 @@ type Failure = Box<dyn std::error::Error>;
 pub struct Code {
     image: Mmap,
     entry: usize,
+    stack: Stack,
 }
 
 impl Code {
@@ -65,6 +67,10 @@ impl Code {
     pub fn entry(&self) -> Entry {
         // SAFETY: the address is that of a function's symbol. Calling it is what is unsafe.
         unsafe { std::mem::transmute::<*const u8, Entry>(self.image[self.entry..].as_ptr()) }
+    }
+
+    pub fn stack(&self) -> Stack {
+        self.stack
     }
 
     fn link(object: &[u8]) -> Result<Self, Failure> {
@@ -94,8 +100,10 @@ impl Code {
             }
         }
         let entry = file.symbol_by_name(ENTRY_SYMBOL).ok_or("it has no kernel")?;
+        let text = file.sections().filter(|section| section.kind() == SectionKind::Text);
+        let stack = Stack::for_code(text.map(|section| section.size() as usize).sum());
         // In making pages executable, Linux also brings an Arm core's instruction cache up to date.
-        Ok(Self { entry: layout.place(&entry)?, image: image.make_exec()? })
+        Ok(Self { entry: layout.place(&entry)?, image: image.make_exec()?, stack })
     }
 }
 

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Entry, LaunchBlock};
+use super::{Entry, LaunchBlock, Stack};
 use crate::{Error, Memory, PerProcess};
 
 /// The work, in cycles, that repays waking a thread.
@@ -46,6 +46,7 @@ pub struct Launch {
     pub block: LaunchBlock,
     pub tiles: [u32; 3],
     pub scratch_bytes: usize,
+    pub stack: Stack,
     /// A rough count of the cycles that one tile takes.
     pub tile_cost: u64,
     /// Whether it may take any number of times that.
@@ -97,9 +98,7 @@ impl Workers {
         let total =
             u64::try_from(total).ok().filter(|&n| n <= 1 << 62).ok_or(Error::LaunchTooLarge)?;
         // SAFETY: the caller's promise.
-        let alone = |tiles| {
-            with_scratch(launch.scratch_bytes, |own| unsafe { launch.run_tiles(tiles, own) })
-        };
+        let alone = |tiles| with_memory(&launch, |own| unsafe { launch.run_tiles(tiles, own) });
         let (mut launch, mut tiles) = (launch, 0..total);
         // A launch that looks too small to share may be long, and its first tile will tell.
         if launch.is_open_ended && total > 1 && self.useful(launch.tile_cost, total) == 1 {
@@ -114,7 +113,7 @@ impl Workers {
         let helpers = self.helpers.get();
         let Some(pool) = self.pool(helpers)? else { return alone(tiles) };
         let workers = useful.min(pool.current_num_threads() as u64 + 1);
-        with_scratch(launch.scratch_bytes, |scratch| {
+        with_memory(&launch, |scratch| {
             let job = Arc::new(Job::new(launch, tiles, workers));
             let awake = helpers.board.awake.load(Ordering::Relaxed);
             helpers.board.post(&job);
@@ -174,6 +173,10 @@ impl Launch {
     }
 }
 
+fn with_memory(launch: &Launch, work: impl FnOnce(*mut u8)) -> Result<(), Error> {
+    launch.stack.run(|| with_scratch(launch.scratch_bytes, work))
+}
+
 /// Calls `work` with this thread's scratch memory, which is kept for the next launch.
 fn with_scratch(bytes: usize, work: impl FnOnce(*mut u8)) -> Result<(), Error> {
     thread_local! {
@@ -216,8 +219,7 @@ impl Board {
         let (mut job, mut seen) = (Some(first), 0);
         while let Some(current) = job {
             // A helper with no scratch memory leaves the tiles to the others.
-            let _ =
-                with_scratch(current.launch.scratch_bytes, |scratch| current.work(worker, scratch));
+            let _ = with_memory(&current.launch, |scratch| current.work(worker, scratch));
             job = self.watch(&mut seen);
         }
     }
@@ -365,6 +367,7 @@ mod tests {
             block: LaunchBlock { sizes: [tiles[0], tiles[1], tiles[2], 0], stop: &stop },
             tiles,
             scratch_bytes: 100,
+            stack: Stack::for_code(0),
             tile_cost,
             is_open_ended: tile_cost == OPEN_ENDED,
             order,
