@@ -5,6 +5,7 @@ mod examples;
 mod files;
 #[cfg(unix)]
 mod losses;
+mod saved;
 mod showing;
 mod usage;
 
