@@ -19,6 +19,7 @@ mod memory;
 mod order;
 mod races;
 mod registers;
+mod select;
 mod threads;
 mod unwritten;
 mod wave;

@@ -93,10 +93,10 @@ struct History {
     /// A piece has `1 << shift` bytes: as many as the smallest access.
     shift: u32,
     is_shared: bool,
-    /// By [`Touch`], two records for each piece. Each table is empty until it is needed.
-    records: [[Vec<u64>; 2]; 4],
+    /// By [`Touch`], two records for each piece.
+    records: [[Table; 2]; 4],
     /// What coherent writes have left on each piece. See [`Order::release`].
-    released: Vec<Time>,
+    released: Table,
 }
 
 impl History {
@@ -106,12 +106,29 @@ impl History {
     }
 }
 
-#[inline]
-fn put(table: &mut Vec<u64>, pieces: usize, piece: usize, word: u64) {
-    if table.is_empty() {
-        *table = vec![0; pieces];
+/// A word for each piece, which is zero until it is set.
+#[derive(Default)]
+struct Table {
+    /// Empty until one is set.
+    words: Vec<u64>,
+    /// None from here on has been set. A page that is read before it is written faults twice.
+    end: usize,
+}
+
+impl Table {
+    #[inline(always)]
+    fn get(&self, piece: usize) -> u64 {
+        if piece < self.end { self.words[piece] } else { 0 }
     }
-    table[piece] = word;
+
+    #[inline(always)]
+    fn set(&mut self, piece: usize, pieces: usize, word: u64) {
+        if self.words.is_empty() {
+            self.words = vec![0; pieces];
+        }
+        self.words[piece] = word;
+        self.end = self.end.max(piece + 1);
+    }
 }
 
 pub struct Races {
@@ -216,8 +233,7 @@ impl Races {
     ) -> Option<Watch<'a>> {
         let (history, offset) = (*self.watched.get(handle as usize)?)?;
         let history = &mut self.histories[history];
-        let is_used =
-            |&rival: &Touch| rival == touch || !history.records[rival as usize][0].is_empty();
+        let is_used = |&rival: &Touch| rival == touch || history.records[rival as usize][0].end > 0;
         let rivals = touch.rivals().iter().copied().filter(is_used).collect();
         Some(Watch { born: history.born(order), history, order, offset, touch, site, rivals })
     }
@@ -243,8 +259,8 @@ impl Watch<'_> {
 
     /// The record in a table of an access that a thread is not sure to come after.
     #[inline(always)]
-    fn stranger(&self, table: &[u64], piece: usize, thread: usize) -> Option<Record> {
-        let record = Record(*table.get(piece)?);
+    fn stranger(&self, table: &Table, piece: usize, thread: usize) -> Option<Record> {
+        let record = Record(table.get(piece));
         let (time, earlier) = (record.time(), record.thread());
         (time >= self.born && !self.order.precedes(time, earlier, thread)).then_some(record)
     }
@@ -265,7 +281,7 @@ impl Watch<'_> {
             let first = &self.history.records[self.touch as usize][0];
             let table = usize::from(self.stranger(first, piece, thread).is_some());
             let record = Record::new(self.order.now, thread, self.site);
-            put(&mut self.history.records[self.touch as usize][table], count, piece, record.0);
+            self.history.records[self.touch as usize][table].set(piece, count, record.0);
         }
         if self.touch == Touch::CoherentWrite {
             self.release(bytes, thread);
@@ -278,16 +294,16 @@ impl Watch<'_> {
     fn release(&mut self, bytes: Range<usize>, thread: usize) {
         let (time, count) = (self.order.release(thread), self.history.size >> self.history.shift);
         for piece in self.pieces(bytes) {
-            if time > self.history.released.get(piece).copied().unwrap_or(0) {
-                put(&mut self.history.released, count, piece, time);
+            if time > self.history.released.get(piece) {
+                self.history.released.set(piece, count, time);
             }
         }
     }
 
     /// A coherent read comes after the writes that were handed over through its memory.
     pub fn acquire(&mut self, bytes: Range<usize>, thread: usize) {
-        let times = self.history.released.get(self.pieces(bytes)).unwrap_or_default();
-        let time = times.iter().copied().max().filter(|&time| time >= self.born);
+        let times = self.pieces(bytes).map(|piece| self.history.released.get(piece));
+        let time = times.max().filter(|&time| time >= self.born);
         self.order.acquire(thread, time.unwrap_or(0));
     }
 }
