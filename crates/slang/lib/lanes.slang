@@ -102,12 +102,8 @@ bool WaveMaskAllEqual<T>(WaveMask mask, T value)
 
 [__elementwise] bool __sameBits<T : __BuiltinType>(T a, T b)
 {
-    if (T is half)
-        return asuint16(a) == asuint16(b);
-    else if (T is float)
-        return asuint(a) == asuint(b);
-    else if (T is double)
-        return bit_cast<uint64_t>(a) == bit_cast<uint64_t>(b);
+    if (T is __BuiltinFloatingPointType)
+        return __bits(a) == __bits(b);
     else
         return a == b;
 }

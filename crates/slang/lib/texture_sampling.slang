@@ -131,7 +131,7 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
     [__inline] __Lookup __lookup(__Sampler sampler, vector<float, N> location, vector<int, Axes> offset)
     {
         let layers = __level(0).size.z / (1 + 5 * Cube);
-        let layer = N > Axes + Cube ? min(uint(__roundEven(location[N - 1])), max(layers, 1) - 1) : 0;
+        let layer = N > Axes + Cube ? min(uint(round(location[N - 1])), max(layers, 1) - 1) : 0;
         __Lookup at = { sampler, reinterpret<float3>(location), layer, reinterpret<int3>(offset), false, 0.0, 1.0 };
         if (Cube == 1)
         {

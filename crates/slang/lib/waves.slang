@@ -21,7 +21,7 @@ struct __Min
     static T identity<T>()
     {
         if (T is __BuiltinFloatingPointType)
-            return T(asfloat(0x7F800000u));
+            return T(1.#INF);
         else
             return T.maxValue;
     }

@@ -45,7 +45,10 @@ const PARTS: &[Part] = &[
     Part { files: &files!["atomics"], cues: &["atomic", "interlocked", "memoryorder"] },
     Part { files: &files!["texture_sampling", "textures"], cues: &["texture", "sampler"] },
     // A writable typed buffer needs the storage formats too.
-    Part { files: &files!["texture_texels"], cues: &["texel", "rwbuffer", "orderedbuffer"] },
+    Part {
+        files: &files!["texture_formats", "texture_texels"],
+        cues: &["texel", "rwbuffer", "orderedbuffer"],
+    },
 ];
 
 /// What `import arrays;` adds, with sizes of 32 bits or of 64.
