@@ -2,13 +2,11 @@
 //! command line of its executable.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
+use std::io;
 
 use clap::{Args, FromArgMatches, Parser};
 use indicatif::{ProgressBar, ProgressStyle};
-use raddle::{
-    Arguments, Diagnostic, Diagnostics, Embedded, Error, InputKind, Manifest, Module, Progress,
-};
+use raddle::{Arguments, Embedded, Error, InputKind, Manifest, Progress};
 
 use crate::options::{Cli, Command, Run};
 use crate::{output, run};
@@ -85,21 +83,6 @@ fn describe(command: &str, manifest: &Manifest) -> String {
         text.extend(rows.iter().map(|(usage, about)| format!("  {usage:width$}  {about}\n")));
     }
     text + "\nOutputs can be .nrrd, .npy, .png or .exr. `raddle run --help` lists every option.\n"
-}
-
-/// Tells a person at a terminal that the results are not being kept. The reference compiler's
-/// programs write theirs without being asked.
-pub fn mention_unused_outputs(run: &Run, module: &Module, arguments: &Arguments) {
-    let is_unused = run.outputs.is_empty() && run.print.is_empty();
-    if module.is_diderot()
-        && is_unused
-        && io::stderr().is_terminal()
-        && arguments.output_names().next().is_some()
-    {
-        let warning = Diagnostic::warning(Default::default(), "no output will be written");
-        let list = vec![warning.with_help("pass `--out NAME=FILE`; `--help` lists the names")];
-        output::diagnose(&Diagnostics { list, sources: Default::default() });
-    }
 }
 
 /// Shows a long run's progress, if standard error is a terminal.

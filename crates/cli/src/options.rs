@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use raddle::formats::TexelFormat;
 use raddle::{Cache, Conformance, Cpu, DeviceKind, Error, Fault, MatrixOrder, Module, RawLayout};
 
-/// Compiles Slang and HLSL compute shaders, and runs them on every core and SIMD lane.
+/// Runs compute shaders (Slang, HLSL), array programs and Diderot, on a CPU or a GPU.
 #[derive(Parser)]
 #[command(name = "raddle", version, args_override_self = true)]
 pub struct Cli {

@@ -1,14 +1,18 @@
 //! `raddle run`: binds the arguments, launches, and writes the results.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
+use std::io::{self, IsTerminal};
 use std::mem::discriminant;
 use std::num::NonZero;
 use std::path::Path;
 use std::time::Duration;
 
 use raddle::formats::Staged;
-use raddle::{Arguments, Checkpoint, Device, DeviceOptions, Error, Extent, Kernel, Module};
+use raddle::interface::Interface;
+use raddle::{
+    Arguments, Checkpoint, Device, DeviceKind, DeviceOptions, Diagnostic, Diagnostics, Error,
+    Extent, Kernel, Module,
+};
 use serde_json::Value;
 
 use crate::options::Run;
@@ -28,7 +32,7 @@ pub fn run(run: &Run, module: &Module) -> Result<(), Error> {
 
     let mut arguments = bind(run, &kernel)?;
     probe_outputs(run, &arguments)?;
-    diderot::mention_unused_outputs(run, module, &arguments);
+    mention_unused_outputs(run, &kernel);
     let times = match kernel.is_host_code() {
         true => call(run, &kernel, &mut arguments)?,
         false => launch(run, &kernel, &arguments)?,
@@ -101,6 +105,23 @@ fn probe_outputs(run: &Run, arguments: &Arguments) -> Result<(), Error> {
     run.outputs.iter().try_for_each(|(name, path)| arguments.probe(name, path))?;
     run.print.iter().try_for_each(|name| arguments.shape(name).map(drop))?;
     Ok(run.timing.as_deref().map_or(Ok(()), Staged::probe)?)
+}
+
+/// Tells a person at a terminal that the results are not being kept.
+fn mention_unused_outputs(run: &Run, kernel: &Kernel) {
+    let is_trial = run.timing.is_some() || run.source.device == DeviceKind::Check;
+    if is_trial || !run.outputs.is_empty() || !run.print.is_empty() || !io::stderr().is_terminal() {
+        return;
+    }
+    let Interface { outputs, parameters, .. } = kernel.interface();
+    let written = parameters.iter().filter(|parameter| kernel.writes(parameter));
+    let mut names =
+        outputs.iter().map(|output| &output.name).chain(written.map(|written| &written.name));
+    if let Some(name) = names.next() {
+        let warning = Diagnostic::warning(Default::default(), "no output will be written")
+            .with_help(format!("pass `--out {name}=FILE` or `--print {name}`"));
+        output::diagnose(&Diagnostics { list: vec![warning], sources: Default::default() });
+    }
 }
 
 fn extent(run: &Run, arguments: &Arguments) -> Result<Extent, Error> {
