@@ -5,6 +5,8 @@ mod examples;
 mod files;
 #[cfg(unix)]
 mod losses;
+#[cfg(unix)]
+mod manual;
 mod saved;
 mod showing;
 mod usage;
