@@ -8,6 +8,7 @@ use raddle_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loops::Counter;
 use crate::Target;
 
 /// The most instructions in a loop that is copied.
@@ -22,14 +23,9 @@ pub(crate) fn check_loops_once(module: &mut Module, _: &Target) {
     }
 }
 
-/// A loop that leaves unless `counter < limit`, and adds a positive `step` to it.
 struct Counted<'a> {
     function: &'a Function,
-    counter: Value,
-    first: Value,
-    limit: Value,
-    step: i64,
-    is_signed: bool,
+    counter: Counter,
     /// The values that are defined in the loop.
     inner: FxHashSet<Value>,
     /// Those of them that are `a + b * counter`, with `a` and `b` fixed.
@@ -56,55 +52,17 @@ impl<'a> Counted<'a> {
             }
             inner.extend(inst.results.iter().copied());
         }
-        let insts = function.insts(body);
-        let (position, mut counted) = (0..insts.len()).find_map(|position| {
-            Some((position, Counted::by_test(function, data, &function[insts[position]], &inner)?))
-        })?;
+        let (counter, insts) = (Counter::of(function, data)?, function.insts(body));
+        let linear = FxHashSet::from_iter([counter.value]);
+        let mut counted = Counted { function, counter, inner, linear, checks: Vec::new() };
         for (at, &inst) in insts.iter().enumerate() {
             let nested = function[inst].regions.iter().flat_map(|&region| function.walk(region));
             for data in [inst].into_iter().chain(nested).map(|inst| &function[inst]) {
                 counted.classify(data);
-                counted.checks.extend(counted.check(data).filter(|_| at > position));
+                counted.checks.extend(counted.check(data).filter(|_| at > counter.test));
             }
         }
         (counted.checks.len() * INSTRUCTIONS_PER_CHECK >= size).then_some(counted)
-    }
-
-    fn by_test(
-        function: &'a Function,
-        data: &InstData,
-        test: &InstData,
-        inner: &FxHashSet<Value>,
-    ) -> Option<Counted<'a>> {
-        let Op::If(own) = test.op else { return None };
-        let (counter, limit, leaving, is_signed) = match function.expression(test.args[0])? {
-            (op @ (Op::ULt | Op::SLt), &[counter, limit]) => (counter, limit, 1, op == Op::SLt),
-            (op @ (Op::ULe | Op::SLe), &[limit, counter]) => (counter, limit, 0, op == Op::SLe),
-            _ => return None,
-        };
-        let arm = test.regions[leaving];
-        let stays = function.walk(arm).any(|inst| function[inst].op == Op::Break(own));
-        let position =
-            function.params(data.regions[0]).iter().position(|&param| param == counter)?;
-        let repeat = Some(function.exit(data.regions[0]))
-            .filter(|exit| matches!(exit.op, Op::Continue(_)))?;
-        let (base, step) = function.split_constant(repeat.args[position]);
-        let is_counted = base == counter && step > 0 && *function.ty(counter) == Type::I32;
-        (is_counted && !stays && !inner.contains(&limit)).then(|| {
-            let (first, inner) = (data.args[position], inner.clone());
-            let linear = FxHashSet::from_iter([counter]);
-            Counted {
-                function,
-                counter,
-                first,
-                limit,
-                step,
-                is_signed,
-                inner,
-                linear,
-                checks: Vec::new(),
-            }
-        })
     }
 
     fn classify(&mut self, data: &InstData) {
@@ -158,7 +116,7 @@ impl<'a> Counted<'a> {
     ) -> Value {
         match (known.get(&value), self.function.def(value)) {
             (Some(&new), _) => new,
-            _ if value == self.counter => at,
+            _ if value == self.counter.value => at,
             (_, &Def::Result(inst)) if self.inner.contains(&value) => {
                 let data = &self.function[inst];
                 let args: Values =
@@ -172,14 +130,14 @@ impl<'a> Counted<'a> {
     /// Works in 64 bits, where an index that is in bounds at both ends cannot have wrapped between.
     fn holds(&self, rewriter: &mut Rewriter<'_>) -> Value {
         let widen = |builder: &mut Builder, op, value| builder.typed(op, &[value], Type::I64);
-        let [first, limit] = [self.first, self.limit].map(|value| rewriter.get(value));
-        let [from, to] = [first, limit]
-            .map(|end| widen(rewriter, if self.is_signed { Op::SExt } else { Op::ZExt }, end));
+        let Counter { step, .. } = self.counter;
+        let [first, limit] =
+            [self.counter.first, self.counter.limit].map(|value| rewriter.get(value));
+        let [from, to] = [first, limit].map(|end| widen(rewriter, self.counter.widening(), end));
         let distance = rewriter.op(Op::Sub, &[to, from]);
-        let distance = rewriter.op_with(Op::Add, distance, u64::MAX);
-        let distance =
-            rewriter.op_with(Op::And, distance, !((1 << self.step.trailing_zeros()) - 1));
-        let mut holds = rewriter.op_with(Op::SLe, to, (i64::from(i32::MAX) - self.step) as u64);
+        let distance = rewriter.op_with(Op::Sub, distance, self.counter.gap() as u64);
+        let distance = rewriter.op_with(Op::And, distance, !((1 << step.trailing_zeros()) - 1));
+        let mut holds = rewriter.op_with(Op::SLe, to, (i64::from(i32::MAX) - step) as u64);
         let second = rewriter.op_with(Op::Add, first, 1);
         let mut known = [FxHashMap::default(), FxHashMap::default()];
         for (index, [least, most], length) in self.merged_checks() {

@@ -10,7 +10,7 @@ use raddle_ir::{
 use rustc_hash::FxHashSet;
 
 use super::gang::Gang;
-use super::pattern::{Pattern, combined_update, is_in};
+use super::pattern::{Pattern, combined_update, is_fallback, is_in};
 use super::shapes::{Analysis, Instance, Shape, Shapes};
 use crate::Target;
 
@@ -118,7 +118,7 @@ impl Explainer<'_> {
             if let (Op::If(_), Some((Op::Usually, _))) =
                 (data.op, data.args.first().and_then(|&test| function.expression(test)))
             {
-                if function.insts(data.regions[0]).len() > 1 {
+                if !is_fallback(function, data) {
                     self.region(function, shapes, data.regions[1], call, mask);
                 }
                 continue;

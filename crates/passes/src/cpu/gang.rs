@@ -26,6 +26,12 @@ impl Gang {
         Gang::new(module.kernel.tiling.expect("gangs have been formed").gang, target.isa)
     }
 
+    /// A likely gang, for judging a kernel whose own has not been chosen.
+    pub fn typical(module: &Module, isa: Isa) -> Gang {
+        let [_, y, z] = module.kernel.group_size;
+        Gang::new([isa.lanes(), if y * z > 1 { 2 } else { 1 }], isa)
+    }
+
     /// One of its parts, as a gang of its own.
     pub fn part(self) -> Gang {
         Gang { columns: self.span(), rows: self.width / self.span(), ..self }

@@ -53,6 +53,7 @@ fn kernel(
     let mut builder = Builder::replacing(old, &[Type::I32; 4], &[]);
     let inputs = builder.inputs();
     let interior = Interior::of(old, fixed, &|builtin| place::stride(plan, builtin));
+    let plan = if interior.spans_loops() { plan.with_wide_edges() } else { plan };
     let interior = (interior.accesses >= plan.checks_worth_a_copy).then_some(&interior);
     let runner = Runner { old, placed, shared, interior };
     count(&mut &mut builder, inputs[0], inputs[1], |builder, x| {

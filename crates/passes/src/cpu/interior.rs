@@ -7,20 +7,28 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Builder, Builtin, Effect, Function, GlobalId, InstData, Op, Region, Space, Type, Value,
+    Access, Builder, Builtin, Effect, Function, GlobalId, InstData, Op, Region, Scalar, Space,
+    Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loops::Counter;
 use super::pattern::{is_in, reads_parameter};
 
 /// How far a condition is taken apart, and the longest chain that a gang's start repeats.
 const MAX_DEPTH: u32 = 256;
 
+/// How many operations lie between an index and its coordinates, at most.
+const MAX_AXES: u32 = 6;
+
+/// How many times a counted loop is taken to repeat.
+const TRIPS: u32 = 16;
+
 /// Constants stay far below what could wrap twice.
 const MAX_CONSTANT: i64 = 1 << 20;
 
 /// An `i32` that can be computed at a gang's start: a sum of multiples of atoms, and a constant.
-/// An atom is a thread's id, or a value that is the same along a row.
+/// An atom is a thread's id, a value that is the same along a row, or a counter between two such.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Sum {
     terms: Vec<(Value, i64)>,
@@ -90,6 +98,7 @@ pub(super) struct Interior<'a> {
     /// The conditions that pick out first and last rows or columns: `x == 0 || x == n - 1`.
     borders: EntitySet<Value>,
     sums: SecondaryMap<Value, Option<Sum>>,
+    counters: FxHashMap<Value, Counter>,
     /// Each bound, with the least and the most of its constants.
     bounds: Vec<(Bound, [i64; 2])>,
     /// Where each is in `bounds`.
@@ -97,7 +106,7 @@ pub(super) struct Interior<'a> {
     /// The conditions that cannot wholly be assumed to have some truth.
     refused: FxHashSet<(Value, bool)>,
     pub assumed: SecondaryMap<Value, Option<Assumed>>,
-    /// How many accesses outside loops lose a check.
+    /// How many accesses lose a check or a clamp. One in a loop counts for several.
     pub accesses: u32,
 }
 
@@ -115,6 +124,7 @@ impl<'a> Interior<'a> {
             placed: EntitySet::new(),
             borders: EntitySet::new(),
             sums: SecondaryMap::new(),
+            counters: FxHashMap::default(),
             bounds: Vec::new(),
             positions: FxHashMap::default(),
             refused: FxHashSet::default(),
@@ -125,8 +135,14 @@ impl<'a> Interior<'a> {
             interior.level[value] = function.as_const(value).map(|_| 0);
         }
         function.walk(function.body()).for_each(|inst| interior.classify(&function[inst], strides));
-        interior.region(function.body(), true);
+        interior.region(function.body(), true, 1);
         interior
+    }
+
+    /// Whether something is assumed of every trip of a loop, which few gangs may turn out to meet.
+    pub fn spans_loops(&self) -> bool {
+        let mut terms = self.bounds.iter().flat_map(|(bound, _)| &bound.terms);
+        terms.any(|(term, _)| self.counters.contains_key(term))
     }
 
     fn is_level(&self, value: Value) -> bool {
@@ -134,6 +150,15 @@ impl<'a> Interior<'a> {
     }
 
     fn classify(&mut self, data: &InstData, strides: Strides<'_>) {
+        if matches!(data.op, Op::Loop(_))
+            && let Some(counter) = Counter::of(self.function, data)
+            && self.is_level(counter.first)
+            && self.is_level(counter.limit)
+        {
+            self.counters.insert(counter.value, counter);
+            self.sums[counter.value] =
+                Some(Sum { terms: vec![(counter.value, 1)], ..Sum::default() });
+        }
         let keeps_level = match data.op {
             Op::Thread(builtin) => strides(builtin) == Some(0),
             Op::Read(Access::Plain) => {
@@ -215,17 +240,19 @@ impl<'a> Interior<'a> {
     }
 
     /// `is_certain` says that an interior gang is sure to run the region.
-    fn region(&mut self, region: Region, is_certain: bool) {
+    fn region(&mut self, region: Region, is_certain: bool, weight: u32) {
         let function = self.function;
         for data in function.insts(region).iter().map(|&inst| &function[inst]) {
             match data.op {
                 Op::Read(_) | Op::Write(_) if is_in(function, data, Space::Device) => {
                     let moves = self.sum(data.args[1]).is_some_and(|index| index.stride != 0);
-                    self.accesses += u32::from(moves && self.assume(data.args[2], true, 0));
+                    let gains = moves && self.assume(data.args[2], true, 0)
+                        || weight > 1 && self.loosen_within(data.args[1], 0);
+                    self.accesses = self.accesses.saturating_add(weight * u32::from(gains));
                 }
                 Op::If(_) | Op::Select if is_certain && self.borders.contains(data.args[0]) => {
                     self.assume(data.args[0], false, 0);
-                    data.regions.iter().skip(1).for_each(|&inner| self.region(inner, true));
+                    data.regions.iter().skip(1).for_each(|&inner| self.region(inner, true, weight));
                 }
                 Op::If(label) => {
                     // The arm that does more is taken to be the inner one.
@@ -241,15 +268,36 @@ impl<'a> Interior<'a> {
                         && self.placed.contains(data.args[0])
                         && self.assume(data.args[0], inner == 0, 0)
                     {
-                        self.region(data.regions[inner], true);
+                        self.accesses = self.accesses.saturating_add(weight - 1);
+                        self.region(data.regions[inner], true, weight);
                     } else {
-                        data.regions.iter().for_each(|&arm| self.region(arm, false));
+                        data.regions.iter().for_each(|&arm| self.region(arm, false, weight));
                     }
                 }
+                Op::Loop(_) => {
+                    let mut params = function.params(data.regions[0]).iter();
+                    let is_counted = params.any(|param| self.counters.contains_key(param));
+                    let weight = if is_counted { (weight * TRIPS).min(1 << 16) } else { weight };
+                    self.region(data.regions[0], is_certain && is_counted, weight);
+                }
                 op => data.regions.iter().for_each(|&inner| {
-                    self.region(inner, is_certain && matches!(op, Op::Block(_)))
+                    self.region(inner, is_certain && matches!(op, Op::Block(_)), weight)
                 }),
             }
+        }
+    }
+
+    /// Loosens the clamps of the coordinates that an index is made of, and says whether it has any.
+    fn loosen_within(&mut self, index: Value, depth: u32) -> bool {
+        match (self.sum(index), self.function.expression(index)) {
+            (Some(sum), _) => {
+                sum.clamps.iter().for_each(|&(clamp, operand)| self.loosen(clamp, operand));
+                !sum.clamps.is_empty()
+            }
+            (None, Some((Op::Add | Op::Mul | Op::Shl, &[a, b]))) if depth < MAX_AXES => {
+                self.loosen_within(a, depth + 1) | self.loosen_within(b, depth + 1)
+            }
+            _ => false,
         }
     }
 
@@ -338,14 +386,24 @@ impl<'a> Interior<'a> {
         for (bound, [lowest, highest]) in &self.bounds {
             let across = bound.stride * i64::from(columns - 1);
             let (mut least, mut step) = (builder.i32((lowest + across.min(0)) as u32), 0);
+            let mut spread = builder.bits(Type::I64, (highest - lowest + across.abs()) as u64);
             for &(term, times) in &bound.terms {
-                let term = atom(builder, term);
+                let term = match self.counters.get(&term) {
+                    None => atom(builder, term),
+                    Some(&counter) => {
+                        let ends =
+                            [counter.first, counter.limit].map(|end| atom(builder, end).start);
+                        let (start, reach) = sweep(builder, counter, ends, times);
+                        spread = builder.op(Op::Add, &[spread, reach]);
+                        Linear { start, step: 0 }
+                    }
+                };
                 let multiple = builder.op_with(Op::Mul, term.start, times as u64);
                 (least, step) = (builder.op(Op::Add, &[least, multiple]), step + term.step * times);
             }
             // The sum's 32 bits are those of this exact one, wherever that is within the limits.
             let least = builder.typed(Op::SExt, &[least], Type::I64);
-            let most = builder.op_with(Op::Add, least, (highest - lowest + across.abs()) as u64);
+            let most = builder.op(Op::Add, &[least, spread]);
             let limit = atom(builder, bound.limit).start;
             let [low, high] = bound.limits(builder, limit);
             let range = [builder.op(Op::Sub, &[low, least]), builder.op(Op::Sub, &[high, most])];
@@ -355,6 +413,21 @@ impl<'a> Interior<'a> {
             ranges.insert(step, narrowed);
         }
     }
+}
+
+/// For a multiple of a counter: the value of the counter that makes it least, and by how much it
+/// can exceed that, as an `i64`. A counter that would wrap can exceed it by anything.
+fn sweep(builder: &mut Builder, counter: Counter, ends: [Value; 2], times: i64) -> (Value, Value) {
+    let [first, limit] = ends.map(|end| builder.typed(counter.widening(), &[end], Type::I64));
+    // The last value is seen by what comes before the test.
+    let last = builder.op_with(Op::Add, limit, (counter.step - counter.gap()) as u64);
+    let last = builder.op(Op::SMax, &[first, last]);
+    let distance = builder.op(Op::Sub, &[last, first]);
+    let (fits, endless) =
+        (builder.op_with(Op::SLe, last, i32::MAX as u64), builder.bits(Type::I64, 1 << 33));
+    let distance = builder.op(Op::Select, &[fits, distance, endless]);
+    let start = if times < 0 { builder.resize(last, Scalar::I32) } else { ends[0] };
+    (start, builder.op_with(Op::Mul, distance, times.unsigned_abs()))
 }
 
 impl Bound {

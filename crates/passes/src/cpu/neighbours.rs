@@ -11,6 +11,7 @@ use raddle_ir::{
 use rustc_hash::FxHashMap;
 
 use super::gang::Gang;
+use super::pattern::is_fallback;
 use super::shapes::{Analysis, Shape, Shapes};
 use crate::Target;
 
@@ -29,11 +30,51 @@ pub(crate) fn pair_neighbours(module: &mut Module, target: &Target) {
 
 /// A read of `memory[base + offset]`, guarded by just that index being below `length`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Element {
-    memory: Value,
-    length: Value,
-    base: Value,
-    offset: i64,
+pub(super) struct Element {
+    pub memory: Value,
+    pub length: Value,
+    pub base: Value,
+    pub offset: i64,
+}
+
+impl Element {
+    /// If it is a read of one word of memory that nothing writes.
+    pub fn of(module: &Module, function: &Function, read: &InstData) -> Option<Element> {
+        let (Op::Read(Access::Plain), &[memory, index, guard], &[result]) =
+            (read.op, &read.args[..], &read.results[..])
+        else {
+            return None;
+        };
+        let (Op::ULt, &[checked, length]) = function.expression(guard)? else { return None };
+        let (base, offset) = function.split_constant(index);
+        let is_fixed = !module.globals[function.as_global(memory)?].is_writable();
+        let fits = checked == index
+            && function.ty(result).size() == 4
+            && is_whole_length(function, memory, length);
+        (is_fixed && fits).then_some(Element { memory, length, base, offset })
+    }
+
+    /// Reads some elements from this one on. A run that is not wholly inside the memory is read an
+    /// element at a time.
+    pub fn read_run(self, builder: &mut Builder, ty: &Type, count: u64) -> Values {
+        let (Element { memory, length, base, offset }, read) = (self, Op::Read(Access::Plain));
+        let first = builder.op_with(Op::Add, base, offset as u64);
+        let enough = builder.op_with(Op::UMax, length, count - 1);
+        let starts = builder.op_with(Op::Sub, enough, count - 1);
+        let is_inside = builder.op(Op::ULt, &[first, starts]);
+        let run =
+            builder.emit(read, &[memory, first, is_inside], &vec![ty.clone(); count as usize]);
+        let apart = |builder: &mut Builder| {
+            let single = |step: u64| {
+                let index = builder.op_with(Op::Add, first, step);
+                let exists = builder.op(Op::ULt, &[index, length]);
+                builder.typed(read, &[memory, index, exists], ty.clone())
+            };
+            (0..count).map(single).collect()
+        };
+        let is_inside = builder.op(Op::Usually, &[is_inside]);
+        builder.if_else(is_inside, |_| run, apart)
+    }
 }
 
 struct Pairer<'a> {
@@ -45,60 +86,20 @@ struct Pairer<'a> {
     done: EntitySet<Inst>,
 }
 
-impl Pairer<'_> {
-    fn element(&self, function: &Function, read: &InstData) -> Option<Element> {
-        let (Op::Read(Access::Plain), &[memory, index, guard], &[result]) =
-            (read.op, &read.args[..], &read.results[..])
-        else {
-            return None;
-        };
-        let (Op::ULt, &[checked, length]) = function.expression(guard)? else { return None };
-        let (base, offset) = function.split_constant(index);
-        let is_gather =
-            self.shapes.of(index) == Shape::Varying && self.shapes.of(length) == Shape::Uniform;
-        let is_fixed = !self.module.globals[function.as_global(memory)?].is_writable();
-        let fits = checked == index
-            && function.ty(result).size() == 4
-            && is_whole_length(function, memory, length);
-        (is_gather && is_fixed && fits).then_some(Element { memory, length, base, offset })
-    }
-}
-
 /// Whether every index below `length` is within the memory, whatever branches have been taken.
 pub(super) fn is_whole_length(function: &Function, memory: Value, length: Value) -> bool {
     let Some((Op::LShr, &[size, shift])) = function.expression(length) else { return false };
     function.as_bits(shift) == Some(2) && function.expression(size) == Some((Op::Size, &[memory]))
 }
 
-/// A pair that is not wholly inside the memory is read an element at a time.
-fn read_pair(
-    builder: &mut Builder,
-    Element { memory, length, base, offset }: Element,
-    ty: &Type,
-) -> Values {
-    let read = Op::Read(Access::Plain);
-    let first = builder.op_with(Op::Add, base, offset as u64);
-    let some = builder.op_with(Op::UMax, length, 1);
-    let last = builder.op_with(Op::Add, some, u64::MAX);
-    let is_inside = builder.op(Op::ULt, &[first, last]);
-    let pair = builder.emit(read, &[memory, first, is_inside], &[ty.clone(), ty.clone()]);
-    let apart = |builder: &mut Builder| {
-        let single = |step: u64| {
-            let index = builder.op_with(Op::Add, first, step);
-            let exists = builder.op(Op::ULt, &[index, length]);
-            builder.typed(read, &[memory, index, exists], ty.clone())
-        };
-        (0..2).map(single).collect()
-    };
-    let is_inside = builder.op(Op::Usually, &[is_inside]);
-    builder.if_else(is_inside, |_| pair, apart)
-}
-
 impl Rewrite for Pairer<'_> {
     fn region(&mut self, rewriter: &mut Rewriter<'_>, region: Region) {
         let (old, mut single) = (rewriter.old, FxHashMap::<Element, Inst>::default());
         for &later in old.insts(region) {
-            let Some(element) = self.element(old, &old[later]) else { continue };
+            let is_gather = |_: &Element| self.shapes.of(old[later].args[1]) == Shape::Varying;
+            let Some(element) = Element::of(self.module, old, &old[later]).filter(is_gather) else {
+                continue;
+            };
             let beside =
                 |step: i64| Element { offset: element.offset.wrapping_add(step), ..element };
             let result = |read: Inst| old[read].results[0];
@@ -124,8 +125,10 @@ impl Rewrite for Pairer<'_> {
             let [memory, length, base] =
                 [lower.memory, lower.length, lower.base].map(|old| rewriter.get(old));
             let ty = rewriter.old.ty(results[0]);
-            let pair = read_pair(rewriter, Element { memory, length, base, ..lower }, ty);
+            let pair = Element { memory, length, base, ..lower }.read_run(rewriter, ty, 2);
             rewriter.set_all(&results, &pair);
+        } else if is_fallback(rewriter.old, &rewriter.old[inst]) {
+            rewriter.copy(&mut (), inst);
         } else if !self.done.contains(inst) {
             rewriter.copy(self, inst);
         }

@@ -36,6 +36,13 @@ pub(super) fn reads_parameter(function: &Function, read: &InstData) -> bool {
     is_in(function, read, Space::Uniform) && function.as_bits(read.args[1]).is_some()
 }
 
+/// Whether an instruction is an `if` that usually does nothing, and has an arm for when it must.
+pub(super) fn is_fallback(function: &Function, data: &InstData) -> bool {
+    matches!(data.op, Op::If(_))
+        && matches!(function.expression(data.args[0]), Some((Op::Usually, _)))
+        && function.insts(data.regions[0]).len() == 1
+}
+
 /// How many consecutive scalars each thread reads or writes.
 pub(super) fn run_length(access: &InstData) -> usize {
     if matches!(access.op, Op::Write(_)) { access.args.len() - 3 } else { access.results.len() }

@@ -36,6 +36,8 @@ pub(super) struct Plan {
     pub checks_worth_a_copy: u32,
     /// How many pieces a gang at an edge then runs in, to keep that copy of the code short.
     pub edge_parts: u32,
+    /// Whether there would be room for that copy if it did not.
+    has_room_for_two: bool,
 }
 
 impl Plan {
@@ -45,6 +47,12 @@ impl Plan {
 
     pub fn gangs(self) -> u32 {
         self.tiling.gangs()
+    }
+
+    /// For a launch that may be mostly edge, where gangs that run in pieces would be too slow.
+    pub fn with_wide_edges(self) -> Plan {
+        let checks = if self.has_room_for_two { self.checks_worth_a_copy } else { u32::MAX };
+        Plan { edge_parts: 1, checks_worth_a_copy: checks, ..self }
     }
 
     pub fn of(module: &Module, target: &Target) -> Plan {
@@ -68,8 +76,7 @@ impl Plan {
         let in_order = may_wait(module, &reached);
         let is_grouped = has_waves || has_barriers || has_shared || in_order;
 
-        let rows = if size[1] * size[2] > 1 { 2 } else { 1 };
-        let profile = Profile::of(&mut Analysis::new(module, Gang::new([isa.lanes(), rows], isa)));
+        let profile = Profile::of(&mut Analysis::new(module, Gang::typical(module, isa)));
         let threads: u32 = size.iter().product();
         let whole_group = threads.next_power_of_two();
         let group_fits =
@@ -111,6 +118,7 @@ impl Plan {
             group: size,
             checks_worth_a_copy,
             edge_parts,
+            has_room_for_two: fits(&profile, 2 * parts),
             tiling: Tiling {
                 tile,
                 gang,
@@ -155,6 +163,8 @@ fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
     // A loop's operations wait for each other, so only more vectors can fill the processor.
     // Masks have few registers, though, and a wider gang waits longer for its last lane.
     let most = match (profile.has_loop, profile.has_divergent_loop) {
+        // Cores fight over a counter, once for each gang.
+        (false, _) if profile.shares_counter => 8,
         (false, _) if profile.arithmetic < 16 => (16 / isa.lanes()).min(2),
         (true, false) if profile.arithmetic < 16 && profile.gathers < 1.0 => 8,
         (true, true) if profile.size > 200 => 2,

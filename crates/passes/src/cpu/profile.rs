@@ -3,7 +3,7 @@
 use cranelift_entity::EntitySet;
 use raddle_ir::{Builtin, Function, InstData, Op, Region, Scalar, Space, Value};
 
-use super::pattern::{Pattern, is_in, run_length};
+use super::pattern::{Pattern, combined_update, is_fallback, is_in, run_length};
 use super::shapes::{Analysis, Instance, Shape, Shapes};
 
 /// How many times a loop is taken to repeat.
@@ -28,6 +28,8 @@ pub(super) struct Profile {
     pub widest_run: usize,
     /// The most varying values that any loop carries.
     pub carried: usize,
+    /// Whether all of a gang's threads update one place in a buffer.
+    pub shares_counter: bool,
     pub has_loop: bool,
     pub has_divergent_loop: bool,
 }
@@ -49,6 +51,7 @@ impl Profile {
         self.arithmetic += inner.arithmetic;
         self.widest_run = self.widest_run.max(inner.widest_run);
         self.carried = self.carried.max(inner.carried);
+        self.shares_counter |= inner.shares_counter;
         self.has_loop |= inner.has_loop;
         self.has_divergent_loop |= inner.has_divergent_loop;
     }
@@ -120,6 +123,10 @@ impl Profiler<'_, '_> {
                     Pattern::Scalar => profile.uniform = run as f64,
                     Pattern::Gathered => {
                         profile.gathers = run.div_ceil(4) as f64;
+                        // Scalar code would have to load each of the run too.
+                        profile.varying = (run - 1) as f64;
+                        profile.shares_counter = is_in(function, data, Space::Device)
+                            && combined_update(function, shapes, data).is_some();
                         // An update is a loop over the lanes, and a gather of a run many loads.
                         profile.size = if matches!(data.op, Op::Update(_)) {
                             40
@@ -150,17 +157,20 @@ impl Profiler<'_, '_> {
             _ => profile.uniform = 1.0,
         }
         let is_local = |value: Value| facts.local.contains(value);
+        let is_forwarded = || {
+            is_in(function, data, Space::Shared) && is_local(data.args[1]) && run_length(data) == 1
+        };
         profile.foldable = match data.op {
-            Op::Write(_) if is_in(function, data, Space::Shared) && is_local(data.args[1]) => {
-                profile.size
-            }
-            Op::Read(_) if is_in(function, data, Space::Shared) && is_local(data.args[1]) => {
-                profile.size.saturating_sub(1)
-            }
+            Op::Write(_) if is_forwarded() => profile.size,
+            Op::Read(_) if is_forwarded() => profile.size.saturating_sub(1),
             _ if data.results.iter().any(|&result| is_local(result)) => profile.size,
             _ => 0,
         };
-        let weight = if matches!(data.op, Op::Loop(_)) { TRIPS } else { 1.0 };
+        let weight = match data.op {
+            Op::Loop(_) => TRIPS,
+            _ if is_fallback(function, data) => 0.0,
+            _ => 1.0,
+        };
         for &region in &data.regions {
             profile.add(self.region(facts, region), weight);
         }

@@ -7,7 +7,7 @@ use super::terms::Term::{Binary, Choice, K, Unary, With};
 use super::terms::Terms;
 
 /// The comparison that is true of `b, a` just when this one is false of `a, b`.
-pub(super) fn opposite(op: Op) -> Option<Op> {
+pub(crate) fn opposite(op: Op) -> Option<Op> {
     let pairs = [(Eq, Ne), (Ne, Eq), (ULt, ULe), (ULe, ULt), (SLt, SLe), (SLe, SLt)];
     pairs.into_iter().find(|pair| pair.0 == op).map(|pair| pair.1)
 }

@@ -30,6 +30,7 @@ use raddle_ir::{
 
 use crate::analysis::Writes;
 use crate::context::Context;
+pub(crate) use comparisons::opposite;
 use control::Join;
 use knowledge::Knowledge;
 pub(crate) use loose::has_loose_control;

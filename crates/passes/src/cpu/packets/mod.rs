@@ -13,6 +13,7 @@ use raddle_ir::{
 };
 
 use super::gang::Gang;
+use super::loops::with_head_start;
 use super::shapes::{Analysis, Shapes};
 use crate::Target;
 use crate::tidy::tidy;
@@ -59,7 +60,7 @@ impl Rewrite for Packer<'_> {
                     && let Some(walk) =
                         Walk::of(self.module, old, self.shapes, data.regions[0]) =>
             {
-                self.pack(rewriter, data, label, &walk)
+                self.pack(rewriter, data, &walk)
             }
             _ => rewriter.copy(self, inst),
         }
@@ -67,25 +68,15 @@ impl Rewrite for Packer<'_> {
 }
 
 impl Packer<'_> {
-    fn pack(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData, label: Label, walk: &Walk) {
-        let (old, body) = (rewriter.old, data.regions[0]);
+    fn pack(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData, walk: &Walk) {
         let stack = &self.module.globals[walk.stack];
         let size = stack.size().expect("private memory has a size");
         let guesses = GlobalId::from_u32((self.module.globals.len() + self.added.len()) as u32);
         self.added.push(Global { storage: Storage::Shared { size }, ..stack.clone() });
 
-        let end = rewriter.relabel(label);
-        rewriter.open(&[]);
-        let packet =
-            Packet { walk, data, guesses, size, fair: (self.gang.width / BREAK_EVEN).max(2) };
-        let carried = packet.build(rewriter);
-        let (alone, types) = (rewriter.relabel(label), old.types(&data.results));
-        let region = rewriter.copy_region(&mut (), body);
-        let results = rewriter.enclose(Op::Loop(alone), &carried, &[region], &types);
-        rewriter.effect(Op::Break(end), &results);
-        let region = rewriter.close();
-        let results = rewriter.enclose(Op::Block(end), &[], &[region], &types);
-        rewriter.set_all(&data.results, &results);
+        let fair = (self.gang.width / BREAK_EVEN).max(2);
+        let packet = Packet { walk, data, guesses, size, fair };
+        with_head_start(rewriter, data, |rewriter| packet.build(rewriter));
     }
 }
 
