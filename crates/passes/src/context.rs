@@ -1,7 +1,7 @@
 //! What a pass over one function can know of the rest of the module.
 
-use cranelift_entity::PrimaryMap;
-use raddle_ir::{FuncId, Function, Global, GlobalId, Kernel, Module, Op, Space};
+use cranelift_entity::{EntitySet, PrimaryMap};
+use raddle_ir::{FuncId, Function, Global, GlobalId, Kernel, Module, Op, Space, Value};
 
 use crate::Target;
 use crate::analysis::Summaries;
@@ -17,6 +17,8 @@ pub(crate) struct Context<'a> {
     pub(crate) summaries: Summaries,
     /// The functions that the kernel reached then, callees first.
     pub(crate) reached: Vec<FuncId>,
+    /// The conditions on which the lanes of a CPU's gang may differ, where a pass has found those.
+    pub(crate) divergent: EntitySet<Value>,
 }
 
 impl<'a> Context<'a> {
@@ -24,8 +26,9 @@ impl<'a> Context<'a> {
     pub(crate) fn of(module: &'a mut Module, target: &'a Target) -> (Self, &'a mut Functions) {
         let reached = module.callees_first();
         let Module { kernel, globals, functions, .. } = module;
-        let summaries = Summaries::default();
-        let mut context = Context { target, kernel: *kernel, globals, summaries, reached };
+        let (summaries, divergent) = Default::default();
+        let mut context =
+            Context { target, kernel: *kernel, globals, summaries, reached, divergent };
         context.summaries = Summaries::of(functions, &context);
         (context, functions)
     }

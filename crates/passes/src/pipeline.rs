@@ -95,6 +95,7 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("gangs", cpu::form_gangs).for_kernels(on_cpu),
     // A thread's place is now arithmetic, which must be in its plainest form to be seen as affine.
     pass("tidy-gangs", tidy::tidy).for_kernels(on_cpu),
+    pass("branches", cpu::flatten_branches).for_kernels(on_cpu),
     // Before `neighbours`, which need not pair what is no longer gathered.
     pass("packets", cpu::walk_in_packets).for_kernels(on_cpu),
     pass("neighbours", cpu::pair_neighbours).for_kernels(on_cpu),

@@ -4,6 +4,7 @@
 //! program together under a mask. A gang is one or more machine vectors wide.
 
 mod barriers;
+mod branches;
 mod counted;
 mod explain;
 mod forward;
@@ -24,6 +25,7 @@ mod tallies;
 mod vectorise;
 
 pub(crate) use barriers::split_at_barriers;
+pub(crate) use branches::flatten_branches;
 pub(crate) use counted::check_loops_once;
 pub(crate) use explain::explain_lowered;
 pub use explain::{Explanation, Fact, explain};

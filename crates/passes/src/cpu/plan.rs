@@ -86,7 +86,7 @@ impl Plan {
             (_, Some(lanes)) => lanes,
             // In one gang, threads are in step, and barriers cost nothing.
             _ if has_barriers && group_fits => whole_group,
-            _ => best_lanes(&profile, isa).min(1 << most_lanes.ilog2()),
+            _ => best_lanes(&profile, size[1] * size[2], isa).min(1 << most_lanes.ilog2()),
         };
         let lanes = if is_grouped && !has_waves { lanes.min(whole_group) } else { lanes };
         let columns = if is_grouped {
@@ -155,7 +155,7 @@ fn thread_cost(profile: &Profile, lanes: u32, isa: Isa) -> f64 {
     (profile.uniform / 3.0 / f64::from(lanes) + vector + 1.25 * profile.gathers) / busy_share
 }
 
-fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
+fn best_lanes(profile: &Profile, rows: u32, isa: Isa) -> u32 {
     // A gather takes longer than scalar loads do, so a loop that does little else is better off without.
     if profile.has_loop && 4.0 * profile.gathers > profile.varying {
         return 1;
@@ -165,7 +165,8 @@ fn best_lanes(profile: &Profile, isa: Isa) -> u32 {
     let most = match (profile.has_loop, profile.has_divergent_loop) {
         // Cores fight over a counter, once for each gang.
         (false, _) if profile.shares_counter => 8,
-        (false, _) if profile.arithmetic < 16 => (16 / isa.lanes()).min(2),
+        // The wider a gang is, the more of a short row is edge.
+        (false, _) if profile.arithmetic < 16 && rows > 1 => (16 / isa.lanes()).min(2),
         (true, false) if profile.arithmetic < 16 && profile.gathers < 1.0 => 8,
         (true, true) if profile.size > 200 => 2,
         _ => 4,

@@ -20,7 +20,7 @@ use crate::Target;
 const LINE_BYTES: i64 = 64;
 
 /// About what a core consumes in the time that memory takes to answer.
-const AHEAD_BYTES: i64 = 2048;
+const AHEAD_BYTES: i64 = 4096;
 
 /// An access that leaps by more elements than this is left to the processor.
 const MAX_STEP: i64 = 1 << 16;
@@ -136,7 +136,7 @@ impl Streamer<'_> {
             None if self.steps[index].depth == 1 => size,
             None => size.min(self.gang.columns.into()),
         };
-        let ahead = size * (AHEAD_BYTES as u64).div_ceil((taken * bytes) as u64) as i64;
+        let ahead = size * (AHEAD_BYTES as u64).div_ceil((taken * bytes) as u64).max(2) as i64;
         let (base, offset) = old.split_constant(index);
         for within in (0..ty.size() as i64).step_by(LINE_BYTES as usize) {
             let line = offset.wrapping_mul(bytes).max(0).wrapping_add(within) / LINE_BYTES;

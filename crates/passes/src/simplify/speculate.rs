@@ -8,6 +8,8 @@ use crate::context::Context;
 
 /// What is worth running to save a branch, selects included, and what operations count as.
 const BUDGET: u64 = 32;
+/// What more is worth it for each branch whose arms would both run anyway, under masks.
+const DIVERGENT_BUDGET: u64 = 14;
 const OPERATION: u64 = 2;
 const SLOW_OPERATION: u64 = 24;
 
@@ -23,6 +25,9 @@ pub(super) fn is_speculable(old: &Function, inst: Inst, context: &Context<'_>) -
 fn way(old: &Function, context: &Context<'_>, insts: &[Inst], budget: &mut u64) -> Option<Way> {
     for (at, &inst) in insts.iter().enumerate() {
         let data = &old[inst];
+        if matches!(data.op, Op::If(_)) && context.divergent.contains(data.args[0]) {
+            *budget += DIVERGENT_BUDGET;
+        }
         *budget = budget.checked_sub(cost(old, context, data)?)?;
         let mut inner = |region: usize| way(old, context, old.insts(data.regions[region]), budget);
         let (own, first, second) = match data.op {

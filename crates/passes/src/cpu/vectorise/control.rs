@@ -4,8 +4,7 @@
 //! leaves its results in variables and is switched off until the rest reach that label's end.
 
 use raddle_ir::{
-    Builder, Effect, Function, Inst, InstData, Label, Op, Region, Rewrite, Rewriter, Type, Value,
-    Values,
+    Builder, Function, Inst, InstData, Label, Op, Region, Rewrite, Rewriter, Type, Value, Values,
 };
 
 use super::Vectoriser;
@@ -31,7 +30,8 @@ pub(super) struct Meeting {
 
 fn weight_of(op: Op) -> usize {
     match op {
-        Op::Read(_) | Op::Write(_) | Op::Update(_) | Op::Sqrt | Op::FDiv => 4,
+        Op::Read(_) | Op::Write(_) | Op::Update(_) => 8,
+        Op::Sqrt | Op::FDiv => 4,
         op => usize::from(op.label().is_none() && op != Op::Bitcast),
     }
 }
@@ -45,28 +45,6 @@ pub(super) fn is_worth_skipping(function: &Function, insts: &[Inst]) -> bool {
         total += weight_of(function[inst].op);
         total >= WORTH_A_TEST
     })
-}
-
-/// Whether an instruction only computes, in arms too short to skip, so that it needs no mask.
-fn is_light(function: &Function, data: &InstData) -> bool {
-    let (mut regions, mut labels) = (data.regions.to_vec(), vec![data.op.label()]);
-    while let Some(region) = regions.pop() {
-        let mut weight = 0;
-        for inner in function.insts(region).iter().map(|&inst| &function[inst]) {
-            let branches = match inner.op {
-                Op::If(_) | Op::Block(_) => true,
-                Op::Break(label) => labels.contains(&Some(label)),
-                _ => false,
-            };
-            weight += weight_of(inner.op);
-            if !branches && inner.op.effect() != Effect::Pure || weight >= WORTH_A_TEST {
-                return false;
-            }
-            regions.extend(inner.regions.iter().copied());
-            labels.extend((!inner.regions.is_empty()).then(|| inner.op.label()));
-        }
-    }
-    !matches!(data.op, Op::Loop(_))
 }
 
 impl Vectoriser<'_, '_> {
@@ -193,11 +171,6 @@ impl Vectoriser<'_, '_> {
         };
 
         let (mask, may_be_idle, when_idle) = (self.mask.clone(), self.may_be_idle, self.when_idle);
-        let was_light = self.is_light;
-        if !was_light && !leaks && is_light(rewriter.old, data) {
-            self.is_light = true;
-            self.mask = Values::from_elem(self.all_lanes(rewriter), mask.len());
-        }
         match data.op {
             Op::Loop(_) => {
                 self.when_idle = Some(rewriter.relabel(label));
@@ -210,8 +183,7 @@ impl Vectoriser<'_, '_> {
         self.receive(rewriter, &data.results, &values);
         self.mask =
             if leaks { arrived.iter().map(|&part| rewriter.load(part)).collect() } else { mask };
-        (self.may_be_idle, self.when_idle, self.is_light) =
-            (may_be_idle || leaks, when_idle, was_light);
+        (self.may_be_idle, self.when_idle) = (may_be_idle || leaks, when_idle);
     }
 
     /// Runs a region until it has no lane left.

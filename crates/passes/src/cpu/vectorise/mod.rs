@@ -79,7 +79,6 @@ impl Program<'_> {
             segments: SecondaryMap::new(),
             mask: Values::new(),
             may_be_idle: false,
-            is_light: false,
             when_idle: None,
             meetings: SecondaryMap::new(),
             loop_depth: 0,
@@ -118,8 +117,6 @@ struct Vectoriser<'a, 'm> {
     mask: Values,
     /// Whether the mask may have no lane on.
     may_be_idle: bool,
-    /// Whether the code is cheaper to run than to test the mask for.
-    is_light: bool,
     /// Where to go if it has none: the end of the innermost code that waiting lanes sit out.
     when_idle: Option<Label>,
     meetings: SecondaryMap<Label, Meeting>,
@@ -134,8 +131,7 @@ impl Rewrite for Vectoriser<'_, '_> {
                 break;
             }
             rewriter.locate(inst);
-            let can_skip = self.may_be_idle && !self.is_light;
-            if can_skip && control::is_worth_skipping(rewriter.old, &insts[position..]) {
+            if self.may_be_idle && control::is_worth_skipping(rewriter.old, &insts[position..]) {
                 self.skip_if_idle(rewriter);
             }
             if self.can_wait(rewriter.old, inst) {
