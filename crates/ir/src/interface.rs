@@ -152,6 +152,21 @@ crate::words! {
     }
 }
 
+impl TextureShape {
+    /// The axes of a texture's array, without its channels.
+    pub fn axis_names(self) -> &'static [&'static str] {
+        match self {
+            Self::Line => &["width"],
+            Self::Lines => &["layers", "width"],
+            Self::Plane => &["height", "width"],
+            Self::Planes => &["layers", "height", "width"],
+            Self::Volume => &["depth", "height", "width"],
+            Self::Cube => &["6", "side", "side"],
+            Self::Cubes => &["6 * cubes", "side", "side"],
+        }
+    }
+}
+
 /// Something that host code gives back. A plain value has rank 0.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Output {

@@ -171,6 +171,10 @@ impl Arguments {
         let signature = self.signature.clone();
         if let Some(InputKind::Text { .. }) = self.input_kind(name) {
             return self.set_text(name, value);
+        } else if let (Some(InputKind::Image { .. }), Value::String(path)) =
+            (self.input_kind(name), value)
+        {
+            return self.load(name, path.as_ref());
         } else if let Some(parts) = self.split(&signature, name, value) {
             return parts.into_iter().try_for_each(|(path, part)| self.set(&path, part));
         }

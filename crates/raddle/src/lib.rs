@@ -149,7 +149,7 @@ pub use raddle_ir::{DeviceKind, Diagnostic, Severity, Style};
 pub use raddle_llvm::Cpu;
 pub use raddle_runtime::Memory;
 pub use raddle_slang::{
-    Conformance, Direction, Function, FunctionKind, FunctionParameter, SourceOptions,
+    Conformance, Direction, Function, FunctionKind, FunctionParameter, Overload, SourceOptions,
 };
 pub use reflect::{ReflectedEntry, ReflectedParameter, Reflection};
 pub use serde_json::{Value, json};

@@ -6,6 +6,7 @@ mod program;
 
 use std::io;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use raddle_runtime::PerProcess;
 use raddle_slang::{Direction, Function, FunctionKind, FunctionParameter, Overload};
@@ -96,6 +97,21 @@ impl Ufunc {
         Invocation::new(Callee::Ufunc(self))
     }
 
+    /// Its overloads, with their parameters' layouts. A generic one that has been given no
+    /// arguments is shown for `float`, if it takes that.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Program`] if the generic arguments in the options do not parse.
+    pub fn overloads(&self) -> Result<impl Iterator<Item = &Overload>, Error> {
+        Ok(self.overloads_for(|| Some("float".into()))?.iter().flatten())
+    }
+
+    /// The time spent so far on its code, as for [`Kernel::compile_time`].
+    pub fn compile_time(&self) -> Duration {
+        self.kernels.iter().map(|(_, (_, kernel))| kernel.compile_time()).sum()
+    }
+
     pub(crate) fn call(
         &self,
         given: &mut [Named],
@@ -128,7 +144,7 @@ impl Ufunc {
             };
         }
         let Outputs { arrays, elapsed } = call.cancelled_by(cancel).call_printing_to(out)?;
-        let named = program::outputs(&overload.function).zip(arrays);
+        let named = overload.function.outputs().zip(arrays);
         let arrays = named.map(|((name, _), (_, array))| (name.into(), broadcast.restore(&array)));
         let outputs = Outputs { arrays: arrays.collect(), elapsed };
         for ((_, argument), role) in given.iter_mut().zip(&roles) {
@@ -160,18 +176,23 @@ impl Ufunc {
 
     /// The overload that suits the arguments best, or else the first one's complaint.
     fn choose(&self, given: &[Named]) -> Result<Match<'_>, Error> {
-        let mut overloads =
-            self.overloads_with(self.module.options.source.specializations.clone())?;
-        if overloads.iter().any(Result::is_err)
-            && self.module.options.source.specializations.is_empty()
-        {
-            overloads = self.overloads_with(operand::likely_type(given).into_iter().collect())?;
-        }
+        let overloads = self.overloads_for(|| operand::likely_type(given))?;
         let matches = overloads.iter().map(|overload| {
             Match::of(overload.as_ref().map_err(|why| Error::Program(why.clone()))?, given)
         });
         let best = matches.min_by_key(|found| found.as_ref().map_or(u32::MAX, Match::cost));
         best.expect("a function has an overload")
+    }
+
+    /// `guess` gives the type argument of a generic function, if the options do not.
+    fn overloads_for(&self, guess: impl FnOnce() -> Option<String>) -> Result<&Overloads, Error> {
+        let given = &self.module.options.source.specializations;
+        match self.overloads_with(given.clone())? {
+            overloads if given.is_empty() && overloads.iter().any(Result::is_err) => {
+                self.overloads_with(guess().into_iter().collect())
+            }
+            overloads => Ok(overloads),
+        }
     }
 
     fn overloads_with(&self, arguments: Vec<String>) -> Result<&Overloads, Error> {
@@ -191,7 +212,7 @@ impl<'a> Match<'a> {
         let role = |(name, argument): &Named| {
             let named = parameters.iter().position(|parameter| parameter.name == *name);
             match named.or(name.parse().ok()) {
-                None if *name == program::RESULT => Ok(Role::Receiver(program::RESULT)),
+                None if *name == Function::RESULT => Ok(Role::Receiver(Function::RESULT)),
                 None => Ok(Role::Global),
                 Some(index) => match parameters.get(index) {
                     Some(it) if it.direction == Direction::Out => Ok(Role::Receiver(&it.name)),

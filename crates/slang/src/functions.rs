@@ -21,6 +21,18 @@ pub struct Function {
     pub result: String,
 }
 
+impl Function {
+    /// The name of what it returns, as an output.
+    pub const RESULT: &str = "result";
+
+    /// The name and type of what it returns, and of each `out` and `inout` parameter.
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, &str)> {
+        let result = (self.result != "void").then_some((Self::RESULT, &*self.result));
+        let written = self.parameters.iter().filter(|it| it.direction != Direction::In);
+        result.into_iter().chain(written.map(|it| (&*it.name, &*it.type_name)))
+    }
+}
+
 /// How a host runs a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FunctionKind {

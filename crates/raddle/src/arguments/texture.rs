@@ -19,19 +19,6 @@ fn depth_of(shape: TextureShape) -> Depth {
     if shape == TextureShape::Volume { Depth::Slices } else { Depth::Layers }
 }
 
-/// The axes of a texture's array, without its channels.
-pub(super) fn axis_names(shape: TextureShape) -> &'static [&'static str] {
-    match shape {
-        TextureShape::Line => &["width"],
-        TextureShape::Lines => &["layers", "width"],
-        TextureShape::Plane => &["height", "width"],
-        TextureShape::Planes => &["layers", "height", "width"],
-        TextureShape::Volume => &["depth", "height", "width"],
-        TextureShape::Cube => &["6", "side", "side"],
-        TextureShape::Cubes => &["6 * cubes", "side", "side"],
-    }
-}
-
 /// The width, height and depth of an array with these axes. Leading ones may be left out.
 fn size_of(shape: TextureShape, axes: &[usize]) -> Result<[usize; 3], String> {
     use TextureShape::*;
@@ -45,7 +32,7 @@ fn size_of(shape: TextureShape, axes: &[usize]) -> Result<[usize; 3], String> {
     };
     size.filter(|&size| suits(shape, size)).ok_or_else(|| {
         let given = Header::new(raddle_formats::Scalar::U8, axes).shape_text();
-        format!("its texels have the shape ({}), not {given}", axis_names(shape).join(", "))
+        format!("its texels have the shape ({}), not {given}", shape.axis_names().join(", "))
     })
 }
 
@@ -63,13 +50,13 @@ fn suits(shape: TextureShape, [width, height, depth]: [usize; 3]) -> bool {
 fn axes_of(shape: TextureShape, [width, height, depth]: [usize; 3]) -> Vec<usize> {
     match shape {
         TextureShape::Lines => vec![depth, width],
-        _ => [depth, height, width][3 - axis_names(shape).len()..].into(),
+        _ => [depth, height, width][3 - shape.axis_names().len()..].into(),
     }
 }
 
 /// The axes of the texels in an array, and what each texel is.
 fn split_array(shape: TextureShape, header: &Header) -> Result<(Vec<usize>, Header), String> {
-    let (Header { dtype, shape: axes }, rank) = (header, axis_names(shape).len());
+    let (Header { dtype, shape: axes }, rank) = (header, shape.axis_names().len());
     let (axes, channels) = match (dtype, &axes[..]) {
         (Dtype::Record { .. }, _) => {
             return Err(format!("it takes an array of numbers, not of {dtype}"));
@@ -77,7 +64,7 @@ fn split_array(shape: TextureShape, header: &Header) -> Result<(Vec<usize>, Head
         _ if axes.len() == rank => (axes.clone(), 1),
         (_, [axes @ .., channels @ 1..=4]) if axes.len() == rank => (axes.into(), *channels),
         _ => {
-            let (names, given) = (axis_names(shape).join(", "), header.shape_text());
+            let (names, given) = (shape.axis_names().join(", "), header.shape_text());
             return Err(format!(
                 "it takes an array of shape ({names}, 1 to 4 channels), not {given}"
             ));

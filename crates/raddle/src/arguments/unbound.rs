@@ -20,7 +20,7 @@ impl Arguments {
             {
                 let rank = match kind {
                     BufferKind::Array { rank, .. } => rank.into(),
-                    BufferKind::Texture(shape) => super::texture::axis_names(shape).len(),
+                    BufferKind::Texture(shape) => shape.axis_names().len(),
                     _ => 1,
                 };
                 self.zeros(name, &vec![0; rank])?;

@@ -10,14 +10,6 @@ use super::operand::{is_float, number_in, spelling};
 use super::{Broadcast, Operand};
 
 pub(super) const ENTRY: &str = "__each";
-pub(super) const RESULT: &str = "result";
-
-/// The name and type of each output.
-pub(super) fn outputs(function: &Function) -> impl Iterator<Item = (&str, &str)> {
-    let result = (function.result != "void").then_some((RESULT, &*function.result));
-    let written = function.parameters.iter().filter(|it| it.direction != Direction::In);
-    result.into_iter().chain(written.map(|it| (&*it.name, &*it.type_name)))
-}
 
 fn commas(items: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(items).join(", ")
@@ -38,7 +30,7 @@ pub(super) fn write(overload: &Overload, operands: &[&Operand], broadcast: &Broa
         let element = given_type(overload, operand);
         format!("{} {}", array_of(&element, broadcast.axes_of(operand).len()), operand.name)
     });
-    let outputs = || outputs(function).enumerate();
+    let outputs = || function.outputs().enumerate();
     let results = outputs().map(|(at, (_, ty))| format!("out {} __out{at}", array_of(ty, rank)));
     let element = |operand: &&Operand| {
         let indices =
@@ -96,7 +88,7 @@ fn given_type(overload: &Overload, operand: &Operand) -> String {
 fn one_call(overload: &Overload, operands: &[&Operand]) -> String {
     let Function { parameters, result, .. } = &overload.function;
     let fields =
-        outputs(&overload.function).enumerate().map(|(at, (_, ty))| format!("{ty} out{at}; "));
+        overload.function.outputs().enumerate().map(|(at, (_, ty))| format!("{ty} out{at}; "));
     let (mut body, mut arguments) = (String::new(), Vec::new());
     let mut written = (usize::from(result != "void")..).map(|at| format!("__all.out{at}"));
     for (index, parameter) in parameters.iter().enumerate() {
