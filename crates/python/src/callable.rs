@@ -168,8 +168,11 @@ impl Callable {
         call: &mut Invocation,
         extent: Extent,
     ) -> PyResult<Object<'py>> {
-        let report = self.run(py, call, |call| call.launch(extent))?;
-        error::print(py, &report.printed).map(|()| py.None().into_bound(py))
+        match call.launch_if_brief(extent) {
+            Some(outcome) => outcome.raise(py)?,
+            None => error::print(py, &self.run(py, call, |call| call.launch(extent))?.printed)?,
+        }
+        Ok(py.None().into_bound(py))
     }
 
     /// Lets other threads and Ctrl-C in meanwhile.

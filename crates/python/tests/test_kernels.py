@@ -61,6 +61,22 @@ def test_nothing_beside_a_slice_is_written(saxpy: raddle.Function) -> None:
     assert y.tolist() == [0, 0, 0, 1, 2, 3, 4, 0, 0, 0, 1, 0, 2, 0, 3, 0, 0, 0, 0, 0]
 
 
+def test_later_launches_of_a_small_kernel_take_their_own_arguments() -> None:
+    source = """
+        struct Line { float slope; float2 through; };
+        uniform Line line; RWStructuredBuffer<float> y;
+        [numthreads(4, 1, 1)] void f(uint3 id : SV_DispatchThreadID) {
+            y[id.x] = line.slope * (id.x - line.through.x) + line.through.y;
+        }
+    """
+    f = raddle.compile(source).f
+    for slope, length in enumerate([3, 5, 100_000, 0, 7]):
+        f(line={"slope": slope, "through": (1, 2)}, y=(y := count(length)))
+        assert_array_equal(y, slope * (count(length) - 1) + 2)
+    with pytest.raises(raddle.ArgumentError, match="through"):
+        f(line={"slope": 1}, y=y)
+
+
 def test_an_empty_array_is_fine(saxpy: raddle.Function) -> None:
     y = count(3)
     saxpy(1, count(0), y)

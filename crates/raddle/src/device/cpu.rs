@@ -128,22 +128,58 @@ impl Executable for Native {
 }
 
 impl Native {
+    /// Whether no launch of it can take much longer than its size tells.
+    #[inline]
+    pub fn is_bounded(&self) -> bool {
+        !self.compiled.tiling.is_open_ended
+    }
+
+    #[inline]
+    fn tiles(&self, groups: [u32; 3]) -> [u32; 3] {
+        let Compiled { group_size, tiling, .. } = self.compiled;
+        std::array::from_fn(|axis| (groups[axis] * group_size[axis]).div_ceil(tiling.tile[axis]))
+    }
+
+    #[inline]
+    fn tile_count(&self, groups: [u32; 3]) -> u64 {
+        self.tiles(groups).iter().fold(1, |count: u64, &more| count.saturating_mul(more.into()))
+    }
+
+    /// Roughly how many cycles a launch takes, if it is bounded.
+    #[inline]
+    pub fn cycles(&self, groups: [u32; 3]) -> u64 {
+        self.tile_count(groups).saturating_mul(self.compiled.tiling.cost)
+    }
+
     /// # Safety
     ///
     /// `launch` must have the kernel's uniform block, and `buffers` the address and size of memory
     /// for each of its slots, aligned for its numbers and writable if the kernel may write it.
     pub unsafe fn run(&self, launch: &Launch, buffers: &[[usize; 2]]) -> Result<Duration, Error> {
         let start = Instant::now();
-        let Compiled { group_size, tiling, scratch_bytes, .. } = self.compiled;
+        // SAFETY: the caller's promise.
+        unsafe { self.run_untimed(launch, buffers) }?;
+        let elapsed = start.elapsed();
+        if !self.is_bounded() {
+            let count = self.tile_count(launch.groups);
+            self.pace.store(cpu::cycles(elapsed) / count.max(1), Ordering::Relaxed);
+        }
+        Ok(elapsed)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Native::run`].
+    #[inline]
+    pub unsafe fn run_untimed(&self, launch: &Launch, buffers: &[[usize; 2]]) -> Result<(), Error> {
+        let Compiled { tiling, scratch_bytes, .. } = self.compiled;
         let ([x, y, z], stop) = (launch.groups, &launch.cancel.0);
-        let tiles =
-            |axis: usize| (launch.groups[axis] * group_size[axis]).div_ceil(tiling.tile[axis]);
         let launch = cpu::Launch {
             entry: self.code.entry(),
             uniforms: launch.uniforms.as_ptr(),
             buffers: buffers.as_ptr(),
             block: LaunchBlock { sizes: [x, y, z, buffers.len() as u32], stop },
-            tiles: [0, 1, 2].map(tiles),
+            tiles: self.tiles(launch.groups),
             scratch_bytes,
             stack: self.code.stack(),
             tile_cost: tiling.cost.max(self.pace.load(Ordering::Relaxed)),
@@ -151,13 +187,6 @@ impl Native {
             order: if tiling.in_order { Order::Increasing } else { Order::Any },
         };
         // SAFETY: the caller's promise. The code checks every access against the buffers' sizes.
-        unsafe { self.workers.run(launch) }?;
-        let elapsed = start.elapsed();
-        if tiling.is_open_ended {
-            let count =
-                launch.tiles.iter().fold(1, |count: u64, &more| count.saturating_mul(more.into()));
-            self.pace.store(cpu::cycles(elapsed) / count.max(1), Ordering::Relaxed);
-        }
-        Ok(elapsed)
+        Ok(unsafe { self.workers.run(launch) }?)
     }
 }

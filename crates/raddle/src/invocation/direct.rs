@@ -13,11 +13,15 @@ use smallvec::SmallVec;
 use super::Named;
 use crate::arguments::{Need, element_axis, encode_into, stored};
 use crate::buffer::intersection;
-use crate::device::Launch;
+use crate::cancel::NEVER;
+use crate::device::{Launch, Native};
 use crate::kernel::{Compiled, Variant, WIDE_BYTES};
 use crate::signature::Signature;
 use crate::table::{BySlot, Guard};
 use crate::{Access, Argument, Buffer, Cancel, Device, Error, Extent, Kernel, Place, Report, View};
+
+/// A few microseconds.
+const BRIEF_CYCLES: u64 = 10_000;
 
 /// What is worked out once about a kernel's parameters.
 pub(crate) struct Plan {
@@ -122,6 +126,47 @@ impl Plan {
         extent: Extent,
         cancel: &Cancel,
     ) -> Option<Result<Report, Error>> {
+        self.with_launch(kernel, given, extent, cancel, |launch, places| {
+            let code = match kernel.variants.get(&plain_variant(kernel)) {
+                Ok(compiled) => without_log(compiled)?,
+                Err(error) => return Some(Err(error)),
+            };
+            // SAFETY: `with_launch` gives what the code needs.
+            let elapsed = unsafe { code.run(launch, places) };
+            Some(elapsed.and_then(|elapsed| {
+                cancel.check().map(|()| Report { printed: String::new(), elapsed })
+            }))
+        })
+    }
+
+    /// As [`Plan::launch`], and it also declines what may not be over at once.
+    #[inline]
+    pub fn launch_if_brief(
+        &self,
+        kernel: &Kernel,
+        given: &[Named],
+        extent: Extent,
+    ) -> Option<Result<(), Error>> {
+        let code = without_log(kernel.variants.ready(&plain_variant(kernel))?)?;
+        code.is_bounded().then_some(())?;
+        self.with_launch(kernel, given, extent, &NEVER, |launch, places| {
+            // SAFETY: `with_launch` gives what the code needs.
+            let run = || unsafe { code.run_untimed(launch, places) };
+            (code.cycles(launch.groups) <= BRIEF_CYCLES).then(run)
+        })
+    }
+
+    /// Each place that `run` is given is empty, or aligned memory that a view or a guard holds
+    /// until it returns, and holds for writing if the kernel may write it.
+    #[inline]
+    fn with_launch<R>(
+        &self,
+        kernel: &Kernel,
+        given: &[Named],
+        extent: Extent,
+        cancel: &Cancel,
+        run: impl FnOnce(&Launch, &[[usize; 2]]) -> Option<R>,
+    ) -> Option<R> {
         let signature = kernel.signature();
         let mut draft = Draft {
             uniforms: SmallVec::new(),
@@ -134,21 +179,8 @@ impl Plan {
         draft.places.resize(signature.interface.slots as usize + 1, [align_of::<u64>(), 0]);
         self.fill(&mut draft, given)?;
         let groups = extent.groups(signature, || draft.output).ok()?;
-        let variant =
-            Variant { wide_indices: kernel.variants.target.wide_indices, ..Variant::default() };
-        let code = match kernel.variants.get(&variant) {
-            Ok(Compiled::Kernel(code, messages)) if messages.is_empty() => code.native()?,
-            Ok(_) => return None,
-            Err(error) => return Some(Err(error)),
-        };
         let uniforms = bytemuck::cast_slice(&draft.uniforms);
-        let launch = Launch { groups, uniforms, sources: &signature.sources, cancel };
-        // SAFETY: each place is empty, or aligned memory that a view or a guard holds until this
-        // returns, and holds for writing if the kernel may write it.
-        let elapsed = unsafe { code.run(&launch, &draft.places) };
-        Some(elapsed.and_then(|elapsed| {
-            cancel.check().map(|()| Report { printed: String::new(), elapsed })
-        }))
+        run(&Launch { groups, uniforms, sources: &signature.sources, cancel }, &draft.places)
     }
 
     #[inline]
@@ -178,12 +210,26 @@ impl Plan {
     }
 }
 
-/// Whether a value is numbers alone, with no fields that could be given one at a time.
+#[inline]
+fn plain_variant(kernel: &Kernel) -> Variant {
+    Variant { wide_indices: kernel.variants.target.wide_indices, ..Variant::default() }
+}
+
+#[inline]
+fn without_log(compiled: &Compiled) -> Option<&Native> {
+    match compiled {
+        Compiled::Kernel(code, messages) if messages.is_empty() => code.native(),
+        _ => None,
+    }
+}
+
+/// Whether a value is numbers alone. A struct that is given in part does not encode, and so is declined.
 fn is_plain(ty: &DataType) -> bool {
     match &ty.shape {
         DataShape::Number(_) | DataShape::Vector { .. } | DataShape::Matrix { .. } => true,
         DataShape::Array { element, .. } => is_plain(element),
-        DataShape::Struct(_) | DataShape::Pointer(_) | DataShape::Opaque => false,
+        DataShape::Struct(fields) => fields.iter().all(|field| is_plain(&field.ty)),
+        DataShape::Pointer(_) | DataShape::Opaque => false,
     }
 }
 

@@ -122,7 +122,13 @@ impl Variants {
 
     #[inline]
     pub fn get(&self, variant: &Variant) -> Result<&Compiled, Error> {
-        find(&self.loaded, variant).map_or_else(|| self.load(variant), Ok)
+        self.ready(variant).map_or_else(|| self.load(variant), Ok)
+    }
+
+    /// The code, if it has been loaded already.
+    #[inline]
+    pub fn ready(&self, variant: &Variant) -> Option<&Compiled> {
+        find(&self.loaded, variant)
     }
 
     /// What the cache would hold, once there is code for small, separate buffers.
