@@ -97,11 +97,13 @@ fn is_short(function: &Function, graph: &Graph, first: Block, last: Block) -> bo
                 && function.as_bits(inst.args[2]) == Some(1)
         })
     };
+    let leaves = |arm: Block| matches!(graph.blocks[arm].exit, Exit::Jump(to, _) if to > last);
     blocks().any(|block| match block.exit {
         Exit::Branch { condition, then, otherwise }
-            if then.max(otherwise) > last
-                && let Some((Op::SLt | Op::ULt, &[value, bound])) =
-                    function.expression(condition)
+            if (leaves(then) || leaves(otherwise))
+                && let Some(
+                    (Op::SLt | Op::ULt, &[value, bound]) | (Op::SLe | Op::ULe, &[bound, value]),
+                ) = function.expression(condition)
                 && let Some(counter) = counter(value) =>
         {
             function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS)

@@ -16,6 +16,9 @@ use crate::Target;
 /// The most instructions that widening a gang may bring the vector code to.
 const SIZE_BUDGET: u64 = 2000;
 
+/// The most operations, over all its threads, for a group with no loop to be one gang.
+const GROUP_BUDGET: u64 = 1 << 17;
+
 /// The most private memory that widening a gang may bring it to. This also keeps the indices into
 /// that memory within 31 bits, for gangs wider than a user can ask for.
 const PRIVATE_BUDGET: u64 = 16 << 20;
@@ -79,8 +82,7 @@ impl Plan {
         let profile = Profile::of(&mut Analysis::new(module, Gang::typical(module, isa)));
         let threads: u32 = size.iter().product();
         let whole_group = threads.next_power_of_two();
-        let group_fits =
-            whole_group <= most_lanes && fits_as_group(&profile, whole_group / isa.lanes());
+        let group_fits = whole_group <= most_lanes && fits_as_group(&profile, whole_group, isa);
         let lanes = match (module.kernel.wave_size, target.gang) {
             (Some(wave), _) if has_waves => wave,
             (_, Some(lanes)) => lanes,
@@ -143,9 +145,10 @@ fn fits(profile: &Profile, parts: u32) -> bool {
 }
 
 /// Code with no loop can be longer, since then all of its shared memory may stay in registers.
-fn fits_as_group(profile: &Profile, parts: u32) -> bool {
-    let left = (profile.size - profile.foldable) * u64::from(parts);
-    fits(profile, parts) || !profile.has_loop && left <= 4 * SIZE_BUDGET
+fn fits_as_group(profile: &Profile, threads: u32, isa: Isa) -> bool {
+    let left = (profile.size - profile.foldable) * u64::from(threads);
+    let is_straight = !profile.has_loop && isa.lanes() >= 8;
+    fits(profile, threads / isa.lanes()) || is_straight && left <= GROUP_BUDGET
 }
 
 /// Roughly the cycles that one thread takes in a gang of this many lanes.

@@ -15,8 +15,8 @@ use trips::Counter;
 /// Unrolling can promote an array, and so make the trip count of another loop a constant.
 const MAX_ROUNDS: usize = 3;
 
-/// The most vector operations that a loop with a barrier may become, for a whole group.
-const GROUP_BUDGET: u32 = 32_768;
+/// The most operations that a loop with a barrier may become, over all of a group's threads.
+const GROUP_BUDGET: u32 = 1 << 19;
 
 pub(crate) fn unroll(module: &mut Module, target: &Target) {
     let barrier_budget = barrier_budget(module, target);
@@ -38,8 +38,9 @@ pub(crate) fn unroll(module: &mut Module, target: &Target) {
 
 /// On a CPU, constant indices let a whole group's shared memory stay in registers.
 fn barrier_budget(module: &Module, target: &Target) -> u32 {
-    let vectors = module.kernel.group_size.iter().product::<u32>().div_ceil(target.isa.lanes());
-    if target.device == DeviceKind::Cpu { GROUP_BUDGET / vectors.max(16) } else { 0 }
+    let threads: u32 = module.kernel.group_size.iter().product();
+    let can_pay = target.device == DeviceKind::Cpu && target.isa.lanes() >= 8;
+    if can_pay { GROUP_BUDGET / threads.max(256) } else { 0 }
 }
 
 fn unroll_once(function: &Function, barrier_budget: u32) -> Option<Function> {
