@@ -1,5 +1,6 @@
 //! The API as a program uses it: borrowed memory, results, threads and processes.
 
+mod allocations;
 mod borrowing;
 mod calls;
 #[cfg(target_os = "linux")]
