@@ -103,12 +103,14 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("tidy-lanes", tidy::tidy).for_kernels(on_cpu),
     // Much of what is uniform is the same for a whole row of tiles.
     pass("hoist-lanes", hoist::hoist).for_kernels(on_cpu),
-    // This and `streams` take what is outside a loop to be all that is fixed in it.
+    // This and `prefetch` take what is outside a loop to be all that is fixed in it.
     pass("counted", cpu::check_loops_once).for_kernels(on_cpu),
     // These two need masks, indices and guards folded, and unused results gone.
     pass("forward", cpu::forward_shared).for_kernels(on_cpu),
     pass("tallies", cpu::keep_tallies).for_kernels(on_cpu),
     pass("streams", cpu::stream).for_kernels(on_cpu),
+    // After `streams`, so that it asks for no line that is stored past the cache.
+    pass("prefetch", cpu::prefetch).for_kernels(on_cpu),
     // For the guards that are now true, and the tests that are the same on every trip.
     pass("tidy-counted", tidy::tidy).for_kernels(on_cpu),
     pass("hoist-counted", hoist::hoist).for_kernels(on_cpu),
