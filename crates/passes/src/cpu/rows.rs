@@ -114,13 +114,13 @@ fn in_fours(
         let ty = old.ty(old[row.read].results[0]);
         Element { memory, length, base, offset }.read_run(rewriter, ty, TRIPS)
     };
-    let runs: Vec<Values> = rows.iter().map(read_ahead).collect();
+    let mut runs: Vec<Values> = rows.iter().map(read_ahead).collect();
     let (&repeat, insts) = old.insts(data.regions[0]).split_last().expect("a region has an exit");
-    for trip in 0..TRIPS as usize {
+    for _ in 0..TRIPS {
         rewriter.set_all(params, &carried);
         for (position, &inst) in insts.iter().enumerate() {
             match rows.iter().position(|row| row.read == inst) {
-                Some(row) => rewriter.set(old[inst].results[0], runs[row][trip]),
+                Some(row) => rewriter.set(old[inst].results[0], runs[row].remove(0)),
                 None if position == counter.test && is_bare(old, &old[inst]) => {}
                 None => rewriter.visit(&mut (), inst),
             }
