@@ -60,6 +60,11 @@ fn less_common<'a>(value: &'a Bound<PyAny>) -> Option<Argument<'a>> {
     }
 }
 
+/// As [`argument`], for an array that a result is to be put in.
+pub fn receiver<'a>(value: &'a Bound<PyAny>) -> Option<Argument<'a>> {
+    argument(value).filter(|it| matches!(it, Argument::View(_) | Argument::Array(_)))
+}
+
 /// Whether it lies on a device, as a call's results then will.
 pub fn is_resident(value: &Bound<PyAny>) -> bool {
     value.is_exact_instance_of::<Buffer>()

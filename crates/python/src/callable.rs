@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString, PyTuple};
-use raddle::{Arguments, Array, Direction, Error, Extent, Function, FunctionKind};
+use raddle::{Argument, Arguments, Array, Direction, Error, Extent, Function, FunctionKind};
 use raddle::{Invocation, Kernel, Outputs, Ufunc};
+use smallvec::SmallVec;
 
-use crate::argument::{argument, is_resident, refusal};
+use crate::argument::{argument, is_resident, receiver, refusal};
 use crate::buffer::Buffer;
 use crate::describe::{self, Described};
 use crate::error::{self, Raise, Stdout, bad_argument};
@@ -17,6 +18,7 @@ use crate::source::Source;
 use crate::{interrupt, names, ndarray};
 
 type Object<'py> = Bound<'py, PyAny>;
+type Named<'a> = SmallVec<[(&'a str, Argument<'a>); 8]>;
 
 #[pyclass(frozen, subclass, module = "raddle._native")]
 pub struct Callable {
@@ -85,12 +87,7 @@ impl Callable {
     ) -> PyResult<Attempt<'a, 'py>> {
         let (py, this) = (object.py(), object.get());
         let by_place = this.names_for(given.positional().len())?;
-        let (target, limits) = (this.target(py)?, &mut None);
-        let mut call = match target {
-            Target::Kernel(kernel) => kernel.invoke(),
-            Target::Ufunc(ufunc) => ufunc.invoke(),
-        };
-        let mut options = [None; 2];
+        let (mut arguments, mut options) = (Named::new(), [None; 2]);
         for (index, value) in given.values.iter().enumerate() {
             let name = match by_place.get(index) {
                 Some(name) => name,
@@ -104,23 +101,39 @@ impl Callable {
                 }
             };
             match argument(value) {
-                Some(argument) => call.arg(name, argument),
-                None if value.is_none() => continue,
+                Some(argument) => arguments.push((name, argument)),
+                None if value.is_none() => {}
                 None => return Ok(Err((name, value))),
-            };
+            }
         }
-        let outputs = match (this.kind, target, options) {
-            (Some(FunctionKind::Kernel), _, [threads, groups]) => {
-                return this.launch(py, &mut call, extent(threads, groups)?).map(Ok);
+        let call = |call: &mut Invocation| call.call_printing_to(&mut Stdout);
+        let outputs = match (this.target(py)?, options) {
+            (Target::Kernel(kernel), [threads, groups]) if !kernel.is_host_code() => {
+                this.launch(py, kernel, &mut arguments, extent(threads, groups)?)?;
+                return Ok(Ok(py.None().into_bound(py)));
             }
-            (_, Target::Ufunc(_), [Some(out), _]) => return Ok(Err(("out", out))),
-            (_, Target::Kernel(kernel), [Some(steps), _]) => {
-                call.starting_from(limits.insert(limited(kernel, steps)?))
+            (Target::Kernel(kernel), [Some(steps), _]) => {
+                let limits = limited(kernel, steps)?;
+                this.run(py, kernel.invoke().starting_from(&limits), &mut arguments, call)?
             }
-            _ => &mut call,
+            (Target::Kernel(kernel), _) => {
+                this.run(py, &mut kernel.invoke(), &mut arguments, call)?
+            }
+            (Target::Ufunc(ufunc), [Some(out), _]) => {
+                let (Some(receiver), Some(name)) = (receiver(out), this.only_output()) else {
+                    return Ok(Err(("out", out)));
+                };
+                this.run(py, ufunc.invoke().arg(name, receiver), &mut arguments, call)?;
+                return Ok(Ok(out.clone()));
+            }
+            (Target::Ufunc(ufunc), _) => this.run(py, &mut ufunc.invoke(), &mut arguments, call)?,
         };
-        let outputs = this.run(py, outputs, |call| call.call_printing_to(&mut Stdout))?;
         Self::result(object, outputs, given).map(Ok)
+    }
+
+    fn only_output(&self) -> Option<&str> {
+        let mut outputs = self.functions.first()?.outputs();
+        outputs.next().filter(|_| outputs.next().is_none()).map(|(name, _)| name)
     }
 
     #[inline]
@@ -162,27 +175,30 @@ impl Callable {
     }
 
     #[inline]
-    fn launch<'py>(
+    fn launch(
         &self,
-        py: Python<'py>,
-        call: &mut Invocation,
+        py: Python,
+        kernel: &Kernel,
+        named: &mut Named,
         extent: Extent,
-    ) -> PyResult<Object<'py>> {
-        match call.launch_if_brief(extent) {
-            Some(outcome) => outcome.raise(py)?,
-            None => error::print(py, &self.run(py, call, |call| call.launch(extent))?.printed)?,
+    ) -> PyResult<()> {
+        if let Some(outcome) = kernel.launch_if_brief(named, extent) {
+            return outcome.raise(py);
         }
-        Ok(py.None().into_bound(py))
+        let report = self.run(py, &mut kernel.invoke(), named, |call| call.launch(extent))?;
+        error::print(py, &report.printed)
     }
 
     /// Lets other threads and Ctrl-C in meanwhile.
     #[inline]
-    fn run<'a, T: Send>(
+    fn run<'a, 'b: 'a, T: Send>(
         &self,
         py: Python,
         call: &mut Invocation<'a>,
+        named: &mut Named<'b>,
         run: impl FnOnce(&mut Invocation<'a>) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
+        named.drain(..).for_each(|(name, argument)| _ = call.arg(name, argument));
         if let Some(cancel) = interrupt::arm(py)? {
             call.cancelled_by(cancel);
         }
@@ -207,10 +223,14 @@ impl Callable {
             [(name, _)] if !is_diderot && !name.contains('.') => {
                 convert(outputs.next().expect("there is one").1)
             }
-            _ => {
+            all => {
+                let is_whole = is_diderot && all.iter().all(|(name, _)| !name.contains('-'));
                 let named = PyDict::new(py);
                 outputs.try_for_each(|(name, array)| named.set_item(name, convert(array)?))?;
-                this.call_method1(intern!(py, "_gather"), (named,))
+                match is_whole {
+                    true => Ok(named.into_any()),
+                    false => this.call_method1(intern!(py, "_gather"), (named,)),
+                }
             }
         }
     }

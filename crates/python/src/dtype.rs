@@ -25,6 +25,7 @@ pub fn kind(scalar: Scalar) -> u8 {
 }
 
 /// `None` if it is not numbers in this machine's byte order, or records of them that are apart.
+#[inline]
 pub fn from_numpy(descr: &Bound<PyArrayDescr>) -> Option<Dtype> {
     let (letter, size) = (descr.kind(), descr.itemsize());
     if letter == b'V' {

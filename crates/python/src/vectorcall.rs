@@ -86,8 +86,10 @@ unsafe extern "C" fn call(
             (callable, names.map(|names| names.cast_unchecked::<PyTuple>()))
         };
         let mut keywords = SmallVec::<[&str; 8]>::new();
-        for name in names.iter().flat_map(|names| names.iter_borrowed()) {
-            keywords.push(name.extract()?);
+        if let Some(names) = &names {
+            for name in names.iter_borrowed() {
+                keywords.push(name.extract()?);
+            }
         }
         let values = match (count & COUNT_MASK) + keywords.len() {
             0 => &[],

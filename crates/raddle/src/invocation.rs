@@ -95,18 +95,6 @@ impl<'a> Invocation<'a> {
         })
     }
 
-    /// Launches only if that is sure to take a few microseconds at most, and else gives `None`.
-    ///
-    /// It spares a caller whatever it does to get ready for a wait, such as releasing a lock or
-    /// moving to another thread. The kernel must be for `cpu`, be compiled already, and have no
-    /// loop, `printf` or `assert`.
-    #[inline]
-    pub fn launch_if_brief(&mut self, extent: Extent) -> Option<Result<(), Error>> {
-        let Self { callee: Callee::Kernel(kernel), base: None, .. } = *self else { return None };
-        self.cancel.check().ok()?;
-        kernel.plan.as_ref()?.launch_if_brief(kernel, &self.given, extent)
-    }
-
     /// Runs host code to its end. What it prints goes to standard output.
     ///
     /// A Diderot input that is not given is loaded from the file that the program names.

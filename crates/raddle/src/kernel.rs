@@ -17,7 +17,7 @@ use crate::log::{self, Log};
 use crate::signature::Signature;
 use crate::table::{Slot, has_aliases};
 use crate::{
-    Arguments, Cancel, Checkpoint, Device, Diagnostics, Error, Extent, Invocation, Module,
+    Argument, Arguments, Cancel, Checkpoint, Device, Diagnostics, Error, Extent, Invocation, Module,
 };
 use variants::Variants;
 pub(crate) use variants::{Compiled, Variant};
@@ -105,6 +105,20 @@ impl Kernel {
     #[inline]
     pub fn invoke(&self) -> Invocation<'_> {
         Invocation::new(Callee::Kernel(self))
+    }
+
+    /// Launches only if that is sure to take a few microseconds at most, and else gives `None`.
+    ///
+    /// It spares a caller whatever it does to get ready for a wait, such as releasing a lock or
+    /// moving to another thread. The kernel must be for `cpu`, be compiled already, and have no
+    /// loop, `printf` or `assert`. The arguments are as for [`Invocation::arg`].
+    #[inline]
+    pub fn launch_if_brief(
+        &self,
+        arguments: &mut [(&str, Argument)],
+        extent: Extent,
+    ) -> Option<Result<(), Error>> {
+        self.plan.as_ref()?.launch_if_brief(self, arguments, extent)
     }
 
     /// Arguments that last from launch to launch. Only the parameters with defaults have values.

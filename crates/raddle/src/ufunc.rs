@@ -47,8 +47,8 @@ pub struct Ufunc {
     name: String,
     /// For each list of generic arguments that has been tried.
     overloads: boxcar::Vec<(Vec<String>, Overloads)>,
-    /// For the text of each program that has been needed.
-    kernels: boxcar::Vec<(String, Kernel)>,
+    /// For each program that has been needed.
+    kernels: boxcar::Vec<(program::Key, Kernel)>,
     looking: PerProcess<Mutex<()>>,
 }
 
@@ -121,11 +121,11 @@ impl Ufunc {
         let Match { overload, roles } = self.choose(given)?;
         let operands: Vec<&Operand> = roles.iter().filter_map(Role::operand).collect();
         let broadcast = Broadcast::of(&operands)?;
-        let kernel = self.find_or_add(
-            &self.kernels,
-            program::write(overload, &operands, &broadcast),
-            |text| self.module.extended(&[], text).kernel(Some(program::ENTRY), &self.device),
-        )?;
+        let key = program::Key::of(overload, &operands, &broadcast);
+        let kernel = self.find_or_add(&self.kernels, key, |_| {
+            let text = program::write(overload, &operands, &broadcast);
+            self.module.extended(&[], &text).kernel(Some(program::ENTRY), &self.device)
+        })?;
 
         let hold = |((_, argument), role): (&Named, &Role)| match role {
             Role::Input(operand) => operand.hold(argument, &broadcast),
@@ -166,8 +166,12 @@ impl Ufunc {
         key: K,
         make: impl FnOnce(&K) -> Result<V, Error>,
     ) -> Result<&'a V, Error> {
+        let find = || list.iter().find_map(|(_, (known, value))| (*known == key).then_some(value));
+        if let Some(value) = find() {
+            return Ok(value);
+        }
         let _turn = lock(self.looking.get());
-        if let Some((_, (_, value))) = list.iter().find(|(_, (known, _))| *known == key) {
+        if let Some(value) = find() {
             return Ok(value);
         }
         let value = make(&key)?;

@@ -149,8 +149,15 @@ pub(crate) fn encode(ty: &DataType, value: &Value) -> Result<Vec<u8>, String> {
 
 #[inline]
 pub(crate) fn encode_into(ty: &DataType, value: &Value, bytes: &mut [u8]) -> Result<(), String> {
-    match ty.shape {
-        DataShape::Number(number) => encode_number(number, value, bytes),
+    match (&ty.shape, value) {
+        (&DataShape::Number(number), _) => encode_number(number, value, bytes),
+        // The general way allocates, which would double the cost of a small launch.
+        (&DataShape::Vector { element, count }, Value::Array(items))
+            if items.len() == count as usize =>
+        {
+            let mut parts = items.iter().zip(bytes.chunks_mut(size(element)));
+            parts.try_for_each(|(item, bytes)| encode_number(element, item, bytes))
+        }
         _ => Part::whole(ty, 0).encode(value, bytes),
     }
 }

@@ -235,7 +235,7 @@ fn is_plain(ty: &DataType) -> bool {
 
 impl Elements {
     /// The extent that covers an array, if its bytes are those of elements.
-    #[inline]
+    #[inline(always)]
     fn cover(&self, dtype: &Dtype, shape: &[usize], bytes: usize) -> Option<Extent> {
         let count = match (&self.items, dtype) {
             (None, _) => return Some(Extent::covering(&[bytes / self.size])),

@@ -6,10 +6,28 @@ use raddle_formats::Scalar;
 use raddle_ir::interface::DataShape;
 use raddle_slang::{Direction, Function, Overload};
 
+use super::broadcast::Axes;
 use super::operand::{is_float, number_in, spelling};
 use super::{Broadcast, Operand};
 
 pub(super) const ENTRY: &str = "__each";
+
+/// All that the text depends on, which is far quicker to make.
+#[derive(PartialEq)]
+pub(super) struct Key {
+    /// Its address, since overloads never move.
+    overload: usize,
+    /// Each one's parameter, the numbers that it is converted from, and its axes.
+    operands: Vec<(usize, Option<Scalar>, Axes)>,
+}
+
+impl Key {
+    pub fn of(overload: &Overload, operands: &[&Operand], broadcast: &Broadcast) -> Self {
+        let operands =
+            operands.iter().map(|it| (it.index, it.converted_from, broadcast.axes_of(it)));
+        Self { overload: std::ptr::from_ref(overload).addr(), operands: operands.collect() }
+    }
+}
 
 fn commas(items: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(items).join(", ")

@@ -17,11 +17,7 @@ impl Layout {
     #[inline]
     pub fn new(item: usize, shape: &[usize], strides: &[isize]) -> Self {
         assert_eq!(shape.len(), strides.len(), "each axis has a stride");
-        Self {
-            item,
-            shape: shape.iter().copied().collect(),
-            strides: strides.iter().copied().collect(),
-        }
+        Self { item, shape: short(shape), strides: short(strides) }
     }
 
     /// Items end to end, with the last axis fastest.
@@ -137,6 +133,13 @@ impl Layout {
         });
         meets
     }
+}
+
+/// A call of `memcpy` would cost more than these few words.
+#[inline]
+fn short<T: Copy + Default>(items: &[T]) -> SmallVec<[T; 4]> {
+    let padded = std::array::from_fn(|at| items.get(at).copied().unwrap_or_default());
+    if items.len() <= 4 { SmallVec::from_buf_and_len(padded, items.len()) } else { items.into() }
 }
 
 #[inline]
