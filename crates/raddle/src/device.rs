@@ -16,6 +16,7 @@ use std::time::Duration;
 use raddle_ir::{DeviceKind, Diagnostic, Sources};
 use raddle_llvm::Cpu;
 use raddle_passes::Target;
+use raddle_runtime::Memory;
 
 use crate::table::Table;
 use crate::{Buffer, Cancel, Error, View};
@@ -162,7 +163,7 @@ pub(crate) trait Backend: Send + Sync {
 
     /// A buffer that may hold anything, for host code's arrays.
     fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
-        Buffer::zeroed(bytes)
+        Ok(Buffer::new(Memory::unwritten(bytes)?, None))
     }
 
     /// A buffer that is the dense memory of a view on CUDA. It must not outlive the view.

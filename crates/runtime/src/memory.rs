@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
 use memmap2::{MmapMut, MmapRaw};
 
@@ -15,12 +16,14 @@ const LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 /// From this size on, memory is mapped. Below it, a huge page would be mostly waste.
 const LARGE: usize = HUGE_PAGE / 2;
+/// The most that is kept for [`Memory::unwritten`].
+const MOST_SPARE: usize = 256 << 20;
 
 /// Bytes that keep their address for as long as they live, however the value is moved.
 pub struct Memory {
     start: NonNull<u8>,
     len: usize,
-    _owner: Owner,
+    owner: Owner,
 }
 
 /// What frees the bytes. Nothing reaches them through it.
@@ -28,6 +31,7 @@ pub struct Memory {
 struct Owner {
     _heap: Vec<u8>,
     _mapping: Option<MmapRaw>,
+    is_reusable: bool,
 }
 
 // SAFETY: it stands for a slice of bytes, which it owns or has been lent.
@@ -40,6 +44,18 @@ impl Memory {
     pub fn zeroed(len: usize) -> Result<Self, Error> {
         let memory = if len < LARGE { Self::on_heap(len) } else { Self::mapped(len) };
         memory.ok_or(Error::OutOfMemory(len))
+    }
+
+    /// Bytes that start on a cache line, and may hold what earlier ones from here did. Fresh pages
+    /// take longer to clear than many programs take to run, so large blocks are kept for reuse.
+    pub fn unwritten(len: usize) -> Result<Self, Error> {
+        let kept = spares().and_then(|mut spares| {
+            let at = spares.iter().rposition(|spare| spare.len == len)?;
+            Some(spares.remove(at))
+        });
+        let mut memory = kept.map_or_else(|| Self::zeroed(len), Ok)?;
+        memory.owner.is_reusable = (LARGE..=MOST_SPARE).contains(&len);
+        Ok(memory)
     }
 
     /// A copy that starts on a cache line.
@@ -56,7 +72,7 @@ impl Memory {
     /// They must stay valid while the result lives, and change only through it or through another
     /// such loan of which no slice is held at the time. If they are read-only, so is the result.
     pub unsafe fn lent(start: NonNull<u8>, len: usize) -> Self {
-        Self { start, len, _owner: Owner::default() }
+        Self { start, len, owner: Owner::default() }
     }
 
     /// Where the bytes are. Unlike a slice, it claims nothing about who else may reach them.
@@ -73,10 +89,11 @@ impl Memory {
         let mut block: Vec<u8> = bytemuck::try_zeroed_vec(len + LINE).ok()?;
         let first = block.as_mut_ptr();
         let start = NonNull::new(first.wrapping_add(first.align_offset(LINE)))?;
-        Some(Self { start, len, _owner: Owner { _heap: block, _mapping: None } })
+        Some(Self { start, len, owner: Owner { _heap: block, ..Owner::default() } })
     }
 
     fn mapped(len: usize) -> Option<Self> {
+        spares().into_iter().for_each(|mut spares| make_room(&mut spares, len));
         let offset = next_stagger();
         let pages = len.checked_add(offset)?.checked_next_multiple_of(HUGE_PAGE)?;
         let block = MmapRaw::from(MmapMut::map_anon(pages.checked_add(HUGE_PAGE)?).ok()?);
@@ -89,7 +106,31 @@ impl Memory {
             (offset + len + LARGE) / HUGE_PAGE * HUGE_PAGE,
         );
         let start = NonNull::new(block.as_mut_ptr().wrapping_add(first_page + offset))?;
-        Some(Self { start, len, _owner: Owner { _heap: Vec::new(), _mapping: Some(block) } })
+        Some(Self { start, len, owner: Owner { _mapping: Some(block), ..Owner::default() } })
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Some(mut spares) = self.owner.is_reusable.then(spares).flatten() {
+            let owner = Owner { is_reusable: false, ..std::mem::take(&mut self.owner) };
+            spares.push(Memory { owner, ..*self });
+            let total: usize = spares.iter().map(|spare| spare.len).sum();
+            make_room(&mut spares, total.saturating_sub(MOST_SPARE));
+        }
+    }
+}
+
+/// The blocks that are kept, oldest first. Nobody waits for them, so a fork cannot deadlock here.
+fn spares() -> Option<MutexGuard<'static, Vec<Memory>>> {
+    static SPARES: Mutex<Vec<Memory>> = Mutex::new(Vec::new());
+    SPARES.try_lock().ok()
+}
+
+/// Frees the oldest spares until that makes up for some bytes, so that they do not add to a peak.
+fn make_room(spares: &mut Vec<Memory>, mut bytes: usize) {
+    while bytes > 0 && !spares.is_empty() {
+        bytes = bytes.saturating_sub(spares.remove(0).len);
     }
 }
 
@@ -133,6 +174,18 @@ mod tests {
     fn large_blocks_start_at_different_offsets() {
         let [a, b] = [(); 2].map(|()| Memory::zeroed(LARGE).unwrap());
         assert_ne!(a.as_ptr() as usize % 4096, b.as_ptr() as usize % 4096);
+    }
+
+    #[test]
+    fn only_unwritten_memory_is_reused() {
+        let len = LARGE + 12345;
+        // Another test may take the spare away, by holding the list or by asking for room.
+        let is_reused = (0..100).any(|_| {
+            Memory::unwritten(len).unwrap().fill(7);
+            Memory::unwritten(len).unwrap()[0] == 7
+        });
+        assert!(is_reused);
+        assert!(*Memory::zeroed(len).unwrap() == *vec![0; len]);
     }
 
     #[test]
