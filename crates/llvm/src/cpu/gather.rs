@@ -11,83 +11,93 @@ use crate::emit::writer::{Ty, Val, Writer};
 /// Gives a vector of type `ty` for each scalar of the run.
 pub(super) fn gather(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32) -> Vec<Val> {
     let has_gather = isa.masks_memory() && ty.bits() >= 32 && ty.count() >= 8;
-    let (mut results, mut scalars) = (Vec::new(), None);
-    while let left @ 1.. = run - results.len() as u32 {
-        let skipped = Ty::I32.constant(results.len() as u64);
-        let words = if ty.bits() == 32 { left.min(4) } else { 1 };
-        let base = out.offset(&place.base, ty, &skipped);
-        if has_gather && (run == 1 || ty.bits() == 64) {
-            results.push(by_instruction(out, place, &base, ty, ty));
-        } else if has_gather && isa == Isa::Avx512 && (run, words) == (2, 2) {
-            let pairs = by_instruction(out, place, &base, ty, Ty::I64.times(ty.count()));
+    match (has_gather, run, ty.bits()) {
+        (true, 1, _) | (true, _, 64) => {
+            (0..run).map(|skipped| by_instruction(out, place, skipped, ty, ty)).collect()
+        }
+        (true, 2, _) if isa == Isa::Avx512 => {
+            let pairs = by_instruction(out, place, 0, ty, Ty::I64.times(ty.count()));
             let words = out.cast("bitcast", &pairs, ty.times(2 * ty.count()));
             let lanes = |side| (0..ty.count()).map(move |lane| 2 * lane + side);
-            results.extend([0, 1].map(|side| out.shuffle(&words, &words, lanes(side))));
-        } else {
-            let (base, indices) = scalars.get_or_insert_with(|| as_scalars(out, place));
-            let base = out.offset(base, ty, &skipped);
-            results.extend(by_loads(out, place, &base, indices, ty, words));
+            [0, 1].map(|side| out.shuffle(&words, &words, lanes(side))).into()
         }
+        _ => by_loads(out, isa, place, ty, run),
     }
-    results
 }
 
-fn by_instruction(out: &mut Writer, place: &Place, base: &Val, element: Ty, loaded: Ty) -> Val {
-    let addresses = out.offset(base, element, &place.index);
+fn by_instruction(out: &mut Writer, place: &Place, skipped: u32, element: Ty, loaded: Ty) -> Val {
+    let base = out.offset(&place.base, element, &Ty::I32.constant(skipped.into()));
+    let addresses = out.offset(&base, element, &place.index);
     let name = format!("llvm.masked.gather.{}.{}", loaded.suffix(), addresses.ty.suffix());
     out.call(loaded, &name, &[&addresses, &alignment(element), &place.guard, &loaded.constant(0)])
 }
 
-/// A base, and for each lane an index from it at which a run can be read.
-fn as_scalars(out: &mut Writer, place: &Place) -> (Val, Vec<Val>) {
+fn by_loads(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32) -> Vec<Val> {
     // Idle lanes read from index 0, which is there if any lane is not idle.
     let any = lanes::any(out, &place.guard);
     let base = out.select(&any, &place.base, &zeros());
     let indices = out.select(&place.guard, &place.index, &place.index.ty.constant(0));
-    (base, lanes::indices_apart(out, &indices))
-}
-
-fn by_loads(
-    out: &mut Writer,
-    place: &Place,
-    base: &Val,
-    indices: &[Val],
-    ty: Ty,
-    run: u32,
-) -> Vec<Val> {
-    let load = |index: &Val| {
-        let address = out.offset(base, ty, index);
-        out.load(if run == 1 { ty.scalar() } else { ty.times(run) }, &address)
+    let indices = lanes::indices_apart(out, &indices);
+    let longest = match (ty.bits(), isa, ty.count()) {
+        (32, Isa::Avx512, 16) => 8,
+        (32, ..) => 4,
+        _ => 1,
     };
-    let loads: Vec<Val> = indices.iter().map(load).collect();
-    let results = if run == 1 {
-        vec![
-            (0..)
-                .zip(&loads)
-                .fold(ty.poison(), |vector, (lane, value)| out.insert(&vector, value, lane)),
-        ]
-    } else {
-        transpose(out, &loads)
-    };
+    let mut results = Vec::new();
+    for skipped in (0..run).step_by(longest as usize) {
+        let base = out.offset(&base, ty, &Ty::I32.constant(skipped.into()));
+        let words = longest.min(run - skipped);
+        let loads: Vec<Val> = indices.iter().map(|at| load(out, &base, at, ty, words)).collect();
+        let insert = |vector, (lane, value)| out.insert(&vector, value, lane);
+        match words {
+            1 => results.push((0..).zip(&loads).fold(ty.poison(), insert)),
+            _ => results.extend(transpose(out, &loads, words)),
+        }
+    }
     results.iter().map(|result| out.select(&place.guard, result, &ty.constant(0))).collect()
 }
 
-/// From a short vector of two to four words for each lane, a vector of lanes for each word.
-fn transpose(out: &mut Writer, rows: &[Val]) -> Vec<Val> {
-    let (lanes, words) = (rows.len() as u32, rows[0].ty.count());
-    let quads: Vec<Val> = rows.iter().map(|row| out.shuffle(row, &row.ty.poison(), 0..4)).collect();
+/// One lane's words.
+fn load(out: &mut Writer, base: &Val, index: &Val, ty: Ty, words: u32) -> Val {
+    let address = out.offset(base, ty, index);
+    match words {
+        1 => out.load(ty.scalar(), &address),
+        5..8 => {
+            let (row, wanted) = (ty.times(8), Ty::I1.vector((0..8).map(|at| (at < words).into())));
+            let name = format!("llvm.masked.load.{}.p0", row.suffix());
+            out.call(row, &name, &[&address, &alignment(ty), &wanted, &row.constant(0)])
+        }
+        _ => out.load(ty.times(words), &address),
+    }
+}
+
+/// From a short vector of two to eight words for each lane, a vector of lanes for each word.
+fn transpose(out: &mut Writer, rows: &[Val], words: u32) -> Vec<Val> {
+    let lanes = rows.len() as u32;
     // Shuffles within groups of four lanes are the cheap ones, so each group is transposed alone.
-    let [a, b, c, d] = [0, 1, 2, 3].map(|first| {
-        let every_fourth: Vec<Val> = quads
-            .iter()
-            .cycle()
-            .skip(first)
-            .step_by(4)
-            .take(rows.len().div_ceil(4))
-            .cloned()
-            .collect();
-        concatenate(out, &every_fourth)
-    });
+    let every_fourth = |first| -> Vec<Val> {
+        rows.iter().cycle().skip(first).step_by(4).take(rows.len().div_ceil(4)).cloned().collect()
+    };
+    let groups = [0, 1, 2, 3].map(every_fourth);
+    if words <= 4 {
+        let quads = groups.map(|rows| {
+            let quad = |row: &Val| out.shuffle(row, &row.ty.poison(), 0..4);
+            let quads: Vec<Val> = rows.iter().map(quad).collect();
+            concatenate(out, &quads)
+        });
+        return transpose_quads(out, quads, lanes, words);
+    }
+    let pairs = groups.map(|rows| [0, 2].map(|at| concatenate(out, &rows[at..at + 2])));
+    let half = |skipped: u32| {
+        let words_of_half = (0..lanes).map(|lane| lane / 4 * 8 + skipped + lane % 4);
+        let quads = pairs.each_ref().map(|[a, b]| out.shuffle(a, b, words_of_half.clone()));
+        transpose_quads(out, quads, lanes, (words - skipped).min(4))
+    };
+    [0, 4].into_iter().flat_map(half).collect()
+}
+
+/// Each of the vectors has four words for every fourth lane.
+fn transpose_quads(out: &mut Writer, [a, b, c, d]: [Val; 4], lanes: u32, words: u32) -> Vec<Val> {
     let width = a.ty.count();
     let mut mix = |x: &Val, y: &Val, count: u32, pattern: [u32; 4]| {
         let source = |lane: u32| {
@@ -95,11 +105,12 @@ fn transpose(out: &mut Writer, rows: &[Val]) -> Vec<Val> {
         };
         out.shuffle(x, y, (0..count).map(source))
     };
-    let halves = [[0, 4, 1, 5], [2, 6, 3, 7]]
-        .map(|pattern| [mix(&a, &b, width, pattern), mix(&c, &d, width, pattern)]);
+    // Both steps move single words, so that the guard can be the mask of the second.
+    let patterns = [[0, 4, 1, 5], [2, 6, 3, 7]];
+    let halves = patterns.map(|pattern| [mix(&a, &c, width, pattern), mix(&b, &d, width, pattern)]);
     let word = |word: u32| {
-        let [low, high] = &halves[word as usize / 2];
-        mix(low, high, lanes, [0, 1, 4, 5].map(|lane| lane + word % 2 * 2))
+        let [even, odd] = &halves[word as usize / 2];
+        mix(even, odd, lanes, patterns[word as usize % 2])
     };
     (0..words).map(word).collect()
 }
