@@ -39,7 +39,7 @@ impl Op {
     /// Whether it runs a region for each index of a space.
     pub fn is_array_loop(self) -> bool {
         use Op::*;
-        matches!(self, Tabulate | Reduce(_) | Scan | Scatter | Accumulate | Parallel(_))
+        matches!(self, Tabulate | Reduce(_) | Scan(_) | Scatter | Accumulate | Parallel(_))
     }
 }
 
@@ -98,7 +98,7 @@ impl<'a> ArrayLoop<'a> {
                 })
         };
         let bin = function.types(self.bins.as_slice());
-        let combines = matches!(data.op, Op::Reduce(_) | Op::Scan | Op::Accumulate);
+        let combines = matches!(data.op, Op::Reduce(_) | Op::Scan(_) | Op::Accumulate);
         let has_space = match data.op {
             Op::Reduce(_) => space.len() == 1,
             Op::Tabulate => true,

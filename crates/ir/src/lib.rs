@@ -37,7 +37,9 @@ pub use library::Library;
 pub use module::{
     FuncId, Global, GlobalId, Host, Kernel, Message, MessageId, MessageKind, Module, Stage, Storage,
 };
-pub use op::{Access, AtomicOp, Builtin, DeviceKind, Effect, Op, Regrouping, Team, Unrolling};
+pub use op::{
+    Access, Along, AtomicOp, Builtin, DeviceKind, Effect, Op, Regrouping, Team, Unrolling,
+};
 pub use rewriter::{Rewrite, Rewriter, rewrite};
 pub use source::{Location, SourceFile, Sources, Span, decode_source};
 pub use text::{ParseError, parse};

@@ -54,6 +54,8 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("hoist-arrays", arrays::hoist_array_loops).when(optimising),
     // Only now is it settled which operations are launches, and what each one reads.
     pass("transpose", arrays::transpose_reused).when(optimising),
+    // Last of these, since nothing fuses with the `scatter`s that it makes.
+    pass("tiles", arrays::tile_rows).when(on_cpu),
     checked("loops", arrays::lower_to_loops),
     // This makes pointers, and the next makes aggregates of them.
     checked("large", lower::large_values),

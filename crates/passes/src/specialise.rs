@@ -1,10 +1,11 @@
 //! Specialises a program for its accelerator.
 //!
 //! Leaves: no `on_device`; no `wave_size` if the size is known; no `assert` or `aligned` if asserts
-//! are off; no `muladd` for a CPU without it. `check` keeps `in_bounds` and unwritten values,
-//! which are zero on the other devices, and loses the hints that only an optimiser reads.
+//! are off; no `muladd` for a CPU without it; no `anyone` or `least` but on `cpu`.
+//! `check` keeps `in_bounds` and unwritten values, which are zero on the other devices, and loses
+//! the hints that only an optimiser reads.
 
-use raddle_ir::{Const, Inst, Module, Op, Region, Rewrite, Rewriter, rewrite};
+use raddle_ir::{Const, DeviceKind, Inst, Module, Op, Region, Rewrite, Rewriter, rewrite};
 
 use crate::Target;
 
@@ -26,6 +27,7 @@ impl Rewrite for Specialiser<'_> {
         let (old, data, target) = (r.old, &r.old[inst], self.target);
         let result = match (data.op, self.wave_size) {
             (Op::OnDevice(device), _) => r.bool(device == target.device),
+            (Op::Anyone | Op::Least, _) if target.device != DeviceKind::Cpu => r.get(data.args[0]),
             (Op::WaveSize, Some(size)) => r.i32(size),
             (Op::MulAdd, _) if !target.is_gpu() && !target.isa.has_fma() => {
                 let args = r.get_all(&data.args);

@@ -116,6 +116,33 @@ fn one_body_is_the_same_in_a_script_a_standalone_function_and_an_export() {
 }
 
 #[test]
+fn rows_that_make_the_same_reads_share_a_loop() {
+    let reads = |element: &str| {
+        let source = format!(
+            "export Grid f(Grid a, Grid b) {{ return tabulate(a.size(0), b.size(1), (int i, int j) => {element}); }}"
+        );
+        ir(&module(&source), Some("tiles")).matches("= index ").count()
+    };
+    assert_eq!(reads("sum(a.row(i) * b.column(j))"), 8 + 1);
+    assert_eq!(reads("sum(tabulate(i, (int k) => a[i, k] * b[k, j]))"), 2);
+}
+
+#[test]
+fn a_scan_along_the_last_axis_transposes_nothing() {
+    assert_eq!(counts("export Grid f(Grid a) { return cumsum(a, 1); }"), [2, 2, 0]);
+}
+
+#[test]
+fn a_few_long_reductions_are_cut_into_runs() {
+    let sums = |shape: &str| {
+        counts(&format!(
+            "export Vector f(Vector x) {{ return sum(stored(reshape(x, {shape})), 0); }}"
+        ))[0]
+    };
+    assert_eq!([sums("100000, 4"), sums("100, 4"), sums("100000, 4000")], [3, 2, 2]);
+}
+
+#[test]
 fn a_mismatch_names_its_own_line() {
     let source = "export Vector f(Vector a, Vector b) {\nlet fits = a + a;\nreturn fits + b; }";
     let kernel = module(source).kernel(None, &raddle::Device::cpu().unwrap()).unwrap();

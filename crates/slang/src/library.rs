@@ -61,6 +61,7 @@ pub fn array_files(has_wide_sizes: bool) -> impl Iterator<Item = (&'static str, 
         "arrays/reductions",
         "arrays/products",
         "arrays/ordering",
+        "arrays/sorting",
         "arrays/printing",
     ];
     std::iter::once(sizes).chain(rest)

@@ -10,9 +10,9 @@ uniform int longest = 3011;
 
 float noise(int i) { return sin(float(i)) * 1000 + 0.1; }
 
-int lengths[6] = { 7, 40, 100, 700, 2048, longest };
+int lengths[7] = { 7, 47, 48, 100, 700, 2048, longest };
 int differ = 0;
-for (int k = 0; k < 6; k++) {
+for (int k = 0; k < 7; k++) {
     let row = stored(tabulate(lengths[k], noise));
     let rows = stored(tabulate(2, row.size(), (int i, int j) => row[j]));
     let columns = stored(transpose(rows));

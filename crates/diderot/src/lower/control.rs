@@ -1,7 +1,9 @@
 //! Regions, and the functions, branches and loops that are made of them.
 
 use raddle_ir::interface::Number;
-use raddle_ir::{Builder, FuncId, Inlining, Label, Message, MessageKind, Op, Region, Scalar};
+use raddle_ir::{
+    Along, Builder, FuncId, Inlining, Label, Message, MessageKind, Op, Region, Scalar,
+};
 use raddle_ir::{Team, Type, Types, Value, Values};
 
 use super::{Frame, Lowerer};
@@ -172,7 +174,7 @@ impl Lowerer<'_> {
         let map = self.in_threads(&[Type::I32], |l, index| [item(l, index[0])][..].into());
         let add = self.in_threads(&[Type::I32; 2], |l, both| [l.op(Op::Add, both)][..].into());
         let (zero, array) = (self.i32(0), Type::nd_array(Type::I32, 1, Scalar::I32));
-        let sums = self.enclose(Op::Scan, &[count, zero], &[map, add], &[array])[0];
+        let sums = self.enclose(Op::Scan(Along::Last), &[count, zero], &[map, add], &[array])[0];
         let memory = self.elements(sums)[0];
         let sums = self.typed(Op::View, &[memory], Type::view(Type::I32));
         (sums, self.sum_before(sums, count))

@@ -106,6 +106,16 @@ words! {
     pub enum Team {
         Thread "thread",
         Wave "wave",
+        /// A thread with a long loop through memory of its own, which lanes would have to gather.
+        Solo "solo",
+    }
+}
+
+words! {
+    /// The axis of a `scan`.
+    pub enum Along {
+        First "first",
+        Last "last",
     }
 }
 
@@ -145,6 +155,7 @@ immediates! {
     TableId: Number, TableId::as_u32, |n| (n < u32::MAX).then(|| TableId::from_u32(n));
     Unrolling: Word, Unrolling::word, Unrolling::from_word;
     Regrouping: Word, Regrouping::word, Regrouping::from_word;
+    Along: Word, Along::word, Along::from_word;
     Team: Word, Team::word, Team::from_word;
     AtomicOp: Word, AtomicOp::word, AtomicOp::from_word;
     Builtin: Word, Builtin::word, Builtin::from_word;

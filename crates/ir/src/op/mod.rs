@@ -6,7 +6,7 @@ mod immediate;
 mod rule;
 
 pub(crate) use immediate::Spelling;
-pub use immediate::{Access, AtomicOp, Builtin, DeviceKind, Regrouping, Team, Unrolling};
+pub use immediate::{Access, Along, AtomicOp, Builtin, DeviceKind, Regrouping, Team, Unrolling};
 pub(crate) use rule::Rule;
 
 use std::ops::RangeInclusive;
@@ -161,15 +161,17 @@ operations! {
     Dispatch(u32) "dispatch" Control Encloses High..High;
 
     /// `sizes…`: an array for each value that its region yields for an index.
-    /// This and the next five are taken apart by [`crate::ArrayLoop`].
+    /// This and the five loops below are taken apart by [`crate::ArrayLoop`].
     Tabulate "tabulate" Control Encloses High..Mid;
     /// `count, neutrals…`: what its first region yields for each index, combined by its second.
     Reduce(Regrouping) "reduce" Control Encloses High..Mid;
-    /// `sizes…, neutrals…`: as `reduce`, but gives every inclusive prefix along the first axis.
-    Scan "scan" Control Encloses High..Mid;
+    /// `sizes…, neutrals…`: as `reduce`, but gives every inclusive prefix along an axis.
+    Scan(Along) "scan" Control Encloses High..Mid;
     /// `bins, sizes…`: its region yields a place along the results' first axis, and then their
     /// elements there. A place past `bins` is dropped. Every other must come exactly once.
     Scatter "scatter" Control Encloses High..Mid;
+    /// `place, elements…`: in the region of a `scatter`, one more of what that yields.
+    Put "put" Put Reports High..Mid;
     /// `bins, sizes…, neutrals…`: as `scatter`, but its second region combines, in order, what
     /// comes to one place.
     Accumulate "accumulate" Control Encloses High..Mid;
@@ -293,8 +295,11 @@ operations! {
     Prefetch(u32) "prefetch" Prefetch Reports Low..Imp;
     /// The machine's address for some memory.
     Locate "locate" Locate Pure Low..Imp;
-    /// Whether a `bool` is true for any of a CPU gang's running threads.
-    Anyone "anyone" Hint Convergent Low..Low;
+    /// Whether a `bool` is true for any of a CPU gang's running threads. Elsewhere a thread is a
+    /// gang by itself, so threads may share work by this, but their results must not depend on it.
+    Anyone "anyone" Hint Convergent High..Low;
+    /// Likewise, the least of a signed integer.
+    Least "least" IntUnary Convergent High..Low;
     /// For how many of them it is, where those in the same lane of different vectors count as one.
     Headcount "headcount" Ballot Convergent Low..Low;
     /// `condition, scalar`: the scalar of some one of them for which the condition is true, if any.
@@ -371,7 +376,7 @@ impl Op {
 
     /// Whether it computes a scalar from scalars, and so lanes from lanes.
     pub fn is_lanewise(self) -> bool {
-        self.rule().is_lanewise()
+        self.rule().is_lanewise() && self != Op::Least
     }
 
     /// Whether its first two operands can change places.

@@ -67,6 +67,7 @@ pub(crate) enum Rule {
     Elect,
     Nullary,
     Print,
+    Put,
     Assert,
     Suspend,
     Prefetch,
@@ -248,6 +249,7 @@ impl Op {
             (Rule::SpaceCast, [Type::Memory(from)], [Type::Memory(to)]) => {
                 (*from == Space::Generic) != (*to == Space::Generic)
             }
+            (Rule::Put, [Type::Scalar(Scalar::I32 | Scalar::I64), ..], []) => true,
             (Rule::Print, _, []) => args.iter().all(|arg| matches!(arg, Type::Scalar(_))),
             (
                 Rule::Wrap,

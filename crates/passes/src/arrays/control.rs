@@ -1,6 +1,8 @@
 //! Loops and branches that are built in steps, so that what fills them may borrow a whole pass.
 
-use raddle_ir::{Builder, Label, Op, Region, Value, Values};
+use std::ops::DerefMut;
+
+use raddle_ir::{Builder, Label, Op, Value, Values};
 
 /// A loop over `first, first + step, …` below `end`, with carried values.
 pub(super) struct Counting {
@@ -38,7 +40,7 @@ impl Counting {
     }
 }
 
-/// An `if` whose second arm only gives values.
+/// An `if`, whose first arm is open.
 pub(super) struct Guarded {
     label: Label,
     condition: Value,
@@ -51,10 +53,22 @@ impl Guarded {
     }
 
     pub fn end(self, b: &mut Builder, values: &[Value], otherwise: &[Value]) -> Values {
+        self.end_or(&mut &mut *b, values, |_| otherwise.into())
+    }
+
+    pub fn end_or<B: DerefMut<Target = Builder>>(
+        self,
+        b: &mut B,
+        values: &[Value],
+        otherwise: impl FnOnce(&mut B) -> Values,
+    ) -> Values {
         b.effect(Op::Break(self.label), values);
-        let regions: [Region; 2] =
-            [b.close(), b.region(|b| b.effect(Op::Break(self.label), otherwise))];
-        b.enclose(Op::If(self.label), &[self.condition], &regions, &b.types(otherwise))
+        let first = b.close();
+        b.open(&[]);
+        let others = otherwise(b);
+        b.effect(Op::Break(self.label), &others);
+        let (regions, types) = ([first, b.close()], b.types(&others));
+        b.enclose(Op::If(self.label), &[self.condition], &regions, &types)
     }
 }
 
@@ -80,6 +94,18 @@ pub(super) fn piece(b: &mut Builder, number: Value, size: Value, count: Value) -
     let start = b.op(Op::Mul, &[number, size]);
     let end = b.op(Op::Add, &[start, size]);
     (start, b.op(Op::UMin, &[end, count]))
+}
+
+/// How many indices a space of one or more axes has.
+pub(super) fn product(b: &mut Builder, sizes: &[Value]) -> Value {
+    sizes[1..].iter().fold(sizes[0], |count, &size| b.op(Op::Mul, &[count, size]))
+}
+
+/// Some indices or sizes, with another along one axis.
+pub(super) fn replaced(all: &[Value], axis: usize, value: Value) -> Values {
+    let mut all = Values::from_slice(all);
+    all[axis] = value;
+    all
 }
 
 /// How many bits it takes to write a number.

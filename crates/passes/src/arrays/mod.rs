@@ -15,6 +15,7 @@ mod ranges;
 mod scoped;
 mod shapes;
 mod siblings;
+mod tiles;
 mod work;
 
 pub(crate) use allocations::hoist_allocations;
@@ -27,6 +28,7 @@ pub(crate) use outline::outline_kernels;
 pub(crate) use ownership::count_owners;
 pub(crate) use shapes::expose_shapes;
 pub(crate) use siblings::merge_siblings;
+pub(crate) use tiles::tile_rows;
 
 use raddle_ir::{FuncId, Function, Module, Op, Region, Rewrite, Rewriter, Value, Values, rewrite};
 

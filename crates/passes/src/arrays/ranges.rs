@@ -76,8 +76,28 @@ impl Ranges {
                 let other = if b == divisor { a } else { (a == divisor).then_some(b)? };
                 Some(if op == Op::UDiv { other } else { divisor })
             }
+            (Op::UMin, &[row, last]) => {
+                let (Op::Sub, &[size, one]) = function.expression(last)? else { return None };
+                (function.as_bits(one) == Some(1) && self.is_in_piece_of(function, row, size))
+                    .then_some(size)
+            }
             _ => None,
         })
+    }
+
+    /// Whether an index is made from the number of a piece of `size`, which therefore is not zero.
+    fn is_in_piece_of(&self, function: &Function, index: Value, size: Value) -> bool {
+        let Some(pieces) = self.0[index] else {
+            return matches!(function.expression(index), Some((Op::Add | Op::Mul, &[from, _])) if self.is_in_piece_of(function, from, size));
+        };
+        let Some((Op::UDiv, &[padded, length])) = function.expression(pieces) else { return false };
+        let is_less = |spare| {
+            function
+                .as_bits(spare)
+                .zip(function.as_bits(length))
+                .is_some_and(|(spare, length)| spare < length)
+        };
+        matches!(function.expression(padded), Some((Op::Add, &[whole, spare])) if whole == size && is_less(spare))
     }
 
     /// Whether every index is below its size.

@@ -143,7 +143,7 @@ impl Rewrite for Exposer {
         let (old, data) = (r.old, &r.old[inst]);
         let holds = |value: Value| old.ty(value).holds_nd_array();
         let parts = match (data.op, &data.args[..]) {
-            (Op::Tabulate | Op::Scan | Op::Scatter | Op::Accumulate, _) => {
+            (Op::Tabulate | Op::Scan(_) | Op::Scatter | Op::Accumulate, _) => {
                 return self.maker(r, data);
             }
             (Op::Wrap, args) => {

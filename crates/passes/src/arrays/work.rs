@@ -39,6 +39,11 @@ impl Work {
         }
     }
 
+    /// Whether it is straight code that may have copies.
+    pub fn is_plain(&self) -> bool {
+        !self.loops && !self.acts
+    }
+
     /// Whether it gives the same results, and does nothing else, wherever it runs.
     pub fn is_pure(&self) -> bool {
         !self.acts && !self.checks && self.reads.is_empty()

@@ -83,8 +83,9 @@ impl Plan {
         let threads: u32 = size.iter().product();
         let whole_group = threads.next_power_of_two();
         let group_fits = whole_group <= most_lanes && fits_as_group(&profile, whole_group, isa);
+        let is_solo = threads == 1 && module.kernel.wave_size == Some(1);
         let lanes = match (module.kernel.wave_size, target.gang) {
-            (Some(wave), _) if has_waves => wave,
+            (Some(wave), _) if has_waves || is_solo => wave,
             (_, Some(lanes)) => lanes,
             // In one gang, threads are in step, and barriers cost nothing.
             _ if has_barriers && group_fits => whole_group,
@@ -100,7 +101,8 @@ impl Plan {
         let tile = if is_grouped { size } else { [gang[0], gang[1], 1] };
         let cost = thread_cost(&profile, lanes, isa) * f64::from(tile.iter().product::<u32>());
         // A loop's real length is unknown, and waking a worker in vain is the smaller loss.
-        let cost = (if profile.has_loop { 16.0 * cost } else { cost }) as u64;
+        let trips = if is_solo { 256.0 } else { 16.0 };
+        let cost = (if profile.has_loop { trips * cost } else { cost }) as u64;
         let parts = lanes.div_ceil(isa.lanes());
         let is_one_gang = !is_grouped || lanes >= threads;
         // Parts that take turns each have a copy of the whole gang's private memory.

@@ -210,7 +210,7 @@ impl<'m> Solver<'_, 'm> {
             Op::Thread(builtin) => self.builtin(builtin),
             Op::Update(_) => Shape::Varying,
             Op::Read(_) if is_in(self.function, data, Space::Private) => Shape::Varying,
-            Op::Ballot(_) | Op::Anyone | Op::Headcount | Op::Elect => Shape::Uniform,
+            Op::Ballot(_) | Op::Anyone | Op::Headcount | Op::Elect | Op::Least => Shape::Uniform,
             Op::Shuffle => Shape::uniform_if(shape(1) == Shape::Uniform),
             _ if all(|shape| shape == Shape::Uniform) => Shape::Uniform,
             Op::Read(_) if all(Shape::is_level) => Shape::Affine(0),

@@ -21,9 +21,12 @@ struct __Maybe<T> {
 [__array("reduce.associative")] T __reduceInOrder<T, F, G>(__Axes<1> size, T neutral, F map, G combine);
 [__array("reduce.commutative")] T __reduceRounding<T, F, G>(__Axes<1> size, T neutral, F map, G combine);
 [__array("reduce.exact")] T __reduceExactly<T, F, G>(__Axes<1> size, T neutral, F map, G combine);
-[__array("scan")] NDArray<T, R> __scan<T, let R : int, F, G>(__Axes<R> sizes, T neutral, F map, G combine);
+[__array("scan.first")] NDArray<T, R> __scanDown<T, let R : int, F, G>(__Axes<R> sizes, T neutral, F map, G combine);
+[__array("scan.last")] NDArray<T, R> __scanAcross<T, let R : int, F, G>(__Axes<R> sizes, T neutral, F map, G combine);
 [__array("accumulate")] NDArray<T, R> __accumulate<T, let R : int, F, G>(__Size bins, __Axes<R> sizes, T neutral, F send, G combine);
 [__array("scatter")] NDArray<T, R> __scatter<T, let R : int, F : IFunc<__Sent<T>, __Axes<R>>>(__Size bins, __Axes<R> sizes, F send);
+// In the lambda of a `__scatter`: sends one more element.
+[__op("put")] void __put<T>(__Size place, T value);
 [__array("index")] T __get<T, let R : int>(NDArray<T, R> a, __Axes<R> indices);
 [__array("shape")] __Axes<R> __shape<T, let R : int>(NDArray<T, R> a);
 // The bytes of an array, as other elements of as many bytes in all. Only host code can change their size.
@@ -35,6 +38,7 @@ struct __Maybe<T> {
 [__op("stretch")] __Size __stretch(__Size index, __Size size);
 [__op("in_bounds")] bool __inBounds(__Size index, __Size size);
 [__op("on_device.check")] bool __isChecking();
+[__op("on_device.cpu")] bool __isOnCpu();
 [__op("on_host")] bool __isOnHost();
 
 // The same array, computed once and kept in memory.

@@ -1,8 +1,10 @@
-//! Operations in which an element's place depends on others: scans, filters, scatters and sorts.
+//! Operations in which an element's place depends on others: scans, filters and scatters.
 
 NDArray<T, R> __scanAlong<T, let R : int, F>(NDArray<T, R> a, int axis, T neutral, F combine) {
+    if (__axis(axis, R) == R - 1)
+        return __scanAcross(__shape(a), neutral, (__Axes<R> i) => __get(a, i), combine);
     let turned = transpose(a, 0, axis);
-    return transpose(__scan(__shape(turned), neutral, (__Axes<R> i) => __get(turned, i), combine), 0, axis);
+    return transpose(__scanDown(__shape(turned), neutral, (__Axes<R> i) => __get(turned, i), combine), 0, axis);
 }
 
 // Element `i` combines `start` and the elements up to and including `i`.
@@ -66,53 +68,4 @@ NDArray<T, 1> scatter<T, I : __BuiltinIntegerType>(NDArray<T, 1> into, NDArray<I
         let winner = __get(last, i);
         return winner < 0 ? __get(into, i) : __get(values, __axes(winner));
     });
-}
-
-// One element of the merge of two sorted runs that lie side by side, found by halving.
-T __merged<T, F : IFunc<bool, T, T>>(NDArray<T, 1> line, __UnsignedSize run, __Size index, F less) {
-    let size = __UnsignedSize(__shape(line).at[0]);
-    let first = __UnsignedSize(index) & ~(2 * run - 1);
-    let middle = __Size(min(first + run, size));
-    let end = __Size(min(__UnsignedSize(middle) + run, size));
-    // Of the elements that come before this one, those of the first run end somewhere in here.
-    var low = max(__Size(first), index - (end - middle));
-    var high = min(index, middle);
-    while (low < high) {
-        let left = low + (high - low >> 1);
-        if (less(__get(line, __axes(middle + (index - left) - 1)), __get(line, __axes(left))))
-            high = left;
-        else
-            low = left + 1;
-    }
-    let right = middle + (index - low);
-    let x = __get(line, __axes(low));
-    let y = __get(line, __axes(right));
-    return low < middle && (right >= end || !less(y, x)) ? x : y;
-}
-
-// A stable merge sort along the last axis.
-NDArray<T, R> sort<T, let R : int, F : IFunc<bool, T, T>>(NDArray<T, R> a, F less) {
-    let sizes = __shape(a);
-    var sorted = a;
-    for (var run = __UnsignedSize(1); run < __UnsignedSize(sizes.at[R - 1]); run *= 2) {
-        let runs = sorted;
-        sorted = __tabulate(sizes, (__Axes<R> i) => {
-            let line = __tabulate(__axes(sizes.at[R - 1]), (__Axes<1> k) => __get(runs, __with(i, R - 1, k.at[0])));
-            return __merged(line, run, i.at[R - 1], less);
-        });
-    }
-    return sorted;
-}
-
-// As in NumPy, NaNs come last.
-bool __ascends<T : __BuiltinArithmeticType>(T x, T y) { return x < y | y != y & x == x; }
-
-NDArray<T, R> sort<T : __BuiltinArithmeticType, let R : int>(NDArray<T, R> a) { return sort(a, (T x, T y) => __ascends(x, y)); }
-
-// The indices that would sort it.
-NDArray<int, R> argsort<T : __BuiltinArithmeticType, let R : int>(NDArray<T, R> a) {
-    __toInt(__shape(a).at[R - 1]);
-    let numbered = __tabulate(__shape(a), (__Axes<R> i) => __Sent<T>(i.at[R - 1], __get(a, i)));
-    let sorted = sort(numbered, (__Sent<T> x, __Sent<T> y) => __ascends(x.value, y.value));
-    return map(sorted, (__Sent<T> x) => int(x.place));
 }

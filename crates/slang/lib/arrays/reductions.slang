@@ -91,11 +91,11 @@ vector<T, N> __least<T : __BuiltinArithmeticType, let N : int>(vector<T, N> like
 
 // As in NumPy, a NaN wins. Adding zero settles which of two zeros it was.
 T min<T, let R : int>(NDArray<T, R> a) {
-    return __exactly(a, __greatest(T(0)), (T x, T y) => select(x < y | x != x, x, y)) + T(0);
+    return __exactly(a, __greatest(T(0)), (T x, T y) => select(y != y, y, select(y < x, y, x))) + T(0);
 }
 
 T max<T, let R : int>(NDArray<T, R> a) {
-    return __exactly(a, __least(T(0)), (T x, T y) => select(x > y | x != x, x, y)) + T(0);
+    return __exactly(a, __least(T(0)), (T x, T y) => select(y != y, y, select(y > x, y, x))) + T(0);
 }
 
 // The flat index of the first element that no other beats, or of the first NaN. -1 if there is none.

@@ -203,7 +203,7 @@ impl Chooser<'_> {
                 _ => !counters.all(|is_told| is_told),
             };
             demand.is_serial |=
-                matches!(function[outer].op, Op::Loop(_) | Op::Scan | Op::Accumulate);
+                matches!(function[outer].op, Op::Loop(_) | Op::Scan(_) | Op::Accumulate);
             let theirs = self.sites_of(demand, outer);
             let pairs =
                 sites.iter().flat_map(|&site| theirs.iter().map(move |&their| (site, their)));

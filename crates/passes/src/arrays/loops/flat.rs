@@ -6,7 +6,7 @@ use cranelift_entity::EntitySet;
 use raddle_ir::{ArrayLoop, Function, Inst, Op, Rewriter, Team, Value, Values};
 
 use super::{Body, Lowering};
-use crate::arrays::control::number;
+use crate::arrays::control::{number, product};
 use crate::arrays::work::with_inner;
 
 /// The reads at the operation's own indices, with the `stretch`es on the way, if nothing else
@@ -71,8 +71,7 @@ impl<'a> Lowering<'a> {
             if !is_flat {
                 return this.for_each(r, Team::Thread, &space, body);
             }
-            let count =
-                space[1..].iter().fold(space[0], |count, &size| r.op(Op::Mul, &[count, size]));
+            let count = product(r, &space);
             let mut indices = Values::from_elem(number(r, count, 0), space.len());
             this.flat_reads.extend(reads.iter().copied());
             this.for_each(r, Team::Thread, &[count], &mut |this, r, flat| {

@@ -10,6 +10,7 @@ mod reduce;
 mod scan;
 mod scatter;
 mod sizes;
+mod split;
 mod stored;
 
 use cranelift_entity::EntitySet;
@@ -18,7 +19,7 @@ use raddle_ir::{
     Rewriter, Span, Team, Type, Value, Values, rewrite,
 };
 
-use super::control::{Counting, Guarded, number, piece, pieces_of};
+use super::control::{Counting, Guarded, number, piece, pieces_of, product, unflatten};
 use super::layout::Schedule;
 use super::ranges::Ranges;
 use super::work::Meter;
@@ -27,6 +28,7 @@ use crate::Target;
 use crate::context::{Context, Globals, functions_with};
 use heap::Heap;
 use sizes::plain_sizes;
+use split::Split;
 use stored::Stored;
 
 /// The indices that a thread takes in [`Schedule::Strips`]: a cache line of floats.
@@ -52,10 +54,21 @@ fn lower_functions(
     let place = if module.host.is_some() { Place::Host } else { Place::Thread };
     let (mut context, functions) = Context::of(module, target);
     for id in ids {
-        let (ranges, flat_reads, heap, error) = Default::default();
+        let (ranges, flat_reads, counters, heap, scattering, split, error) = Default::default();
         let globals = &mut *context.globals;
-        let mut lowering =
-            Lowering { target, globals, meter, place, ranges, flat_reads, heap, error };
+        let mut lowering = Lowering {
+            target,
+            globals,
+            meter,
+            place,
+            ranges,
+            flat_reads,
+            counters,
+            heap,
+            scattering,
+            split,
+            error,
+        };
         let lowered = rewrite(&functions[id], &mut lowering);
         lowering.error.map_or(Ok(()), Err)?;
         functions[id] = tidied_fully(plain_sizes(&lowered), &mut context);
@@ -80,8 +93,13 @@ struct Lowering<'a> {
     ranges: Ranges,
     /// The old reads and `stretch`es whose last index now runs through a whole array.
     flat_reads: EntitySet<Inst>,
+    /// The new indices that count a reduction's elements within a thread.
+    counters: EntitySet<Value>,
     /// Where the threads of the launch being built can allocate.
     heap: Option<Heap>,
+    /// The results of the innermost `scatter` being built, and its indices.
+    scattering: Option<(Vec<Stored>, Values)>,
+    split: Option<Split>,
     error: Option<Diagnostic>,
 }
 
@@ -93,6 +111,10 @@ impl Rewrite for Lowering<'_> {
         let (old, data) = (r.old, &r.old[inst]);
         let result = match (data.op, ArrayLoop::of(data)) {
             (_, Some(parts)) => return self.with_heap(r, inst, parts),
+            (Op::Put, _) => {
+                let sent = r.get_all(&data.args);
+                return self.put(r, &sent);
+            }
             (Op::Wrap, _) => {
                 let parts = r.get_all(&data.args);
                 return r.set_parts(data.results[0], &parts);
@@ -109,6 +131,7 @@ impl Rewrite for Lowering<'_> {
                     true => r.bool(true),
                     false => self.ranges.all_within(r, &indices, &array.sizes),
                 };
+                let indices: Values = indices.iter().map(|&index| self.paced(r, index)).collect();
                 array.load(r, self.target, &indices, within)
             }
             _ => return r.copy(self, inst),
@@ -118,6 +141,19 @@ impl Rewrite for Lowering<'_> {
 }
 
 impl<'a> Lowering<'a> {
+    /// A loop's counter that is stretched moves in steps of 0 or 1, which needs no test in the loop.
+    fn paced(&self, r: &mut Rewriter<'_>, index: Value) -> Value {
+        match r.expression(index) {
+            Some((Op::Stretch, &[counter, size])) if self.counters.contains(counter) => {
+                let moves = r.op_with(Op::Ne, size, 1);
+                let scalar = r.scalar(size);
+                let step = r.resize(moves, scalar);
+                r.op(Op::Mul, &[counter, step])
+            }
+            _ => index,
+        }
+    }
+
     /// Gives the results: a reduction's values, or the parts of each array.
     fn array_loop(
         &mut self,
@@ -137,7 +173,7 @@ impl<'a> Lowering<'a> {
             _ => self.destinations(r, data, parts),
         };
         match data.op {
-            Op::Scan => self.scan(r, parts, &arrays),
+            Op::Scan(along) => self.scan(r, along, parts, &arrays),
             Op::Scatter => self.scatter(r, parts, &arrays),
             Op::Accumulate => self.accumulate(r, parts, &arrays),
             _ => self.tabulate(r, inst, parts, &arrays),
@@ -196,12 +232,35 @@ impl<'a> Lowering<'a> {
             let values = this.evaluate(r, parts.map, indices);
             this.store(r, arrays, indices, &values);
         };
-        let is_free = self.place == Place::Host && !self.meter.inst(old, inst).acts;
-        match if is_free { Schedule::of(old, inst) } else { Schedule::Threads } {
+        if self.place != Place::Host || self.meter.inst(old, inst).acts {
+            return self.for_each(r, Team::Thread, &space, fill);
+        }
+        let Some(reduction) =
+            split::sole_reduction(old, inst, self.meter).filter(|_| !self.target.checks())
+        else {
+            return self.schedule(r, inst, parts, fill);
+        };
+        let splits = Self::is_worth_splitting(r, reduction, &space);
+        self.either(r, splits, &mut |this, r, splits| match splits {
+            true => this.split(r, (inst, reduction), &space, fill),
+            false => this.schedule(r, inst, parts, fill),
+        });
+    }
+
+    /// Launches a `tabulate` whose elements may be computed in any way.
+    fn schedule(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        inst: Inst,
+        parts: ArrayLoop<'_>,
+        fill: Body<'_, 'a>,
+    ) {
+        let space = r.get_all(parts.space);
+        match Schedule::of(r.old, inst) {
             Schedule::Waves if self.has_waves() => self.rows(r, inst, &space, fill),
             Schedule::Strips => self.strips(r, &space, fill),
-            _ if is_free && !self.target.checks() => self.flat_if_alike(r, inst, parts, fill),
-            _ => self.for_each(r, Team::Thread, &space, fill),
+            _ if self.target.checks() => self.for_each(r, Team::Thread, &space, fill),
+            _ => self.flat_if_alike(r, inst, parts, fill),
         }
     }
 
@@ -264,6 +323,19 @@ impl<'a> Lowering<'a> {
             this.ranges.assume(r, &indices, space);
             this.at_threads(|this| body(this, r, &indices));
             guarded.end(r, &[], &[]);
+        });
+    }
+
+    /// As [`Self::for_each`], for threads that each walk along a row.
+    fn for_each_solo(&mut self, r: &mut Rewriter<'_>, space: &[Value], body: Body<'_, 'a>) {
+        if self.place != Place::Host {
+            return self.for_each(r, Team::Thread, space, body);
+        }
+        let count = product(r, space);
+        self.for_each(r, Team::Solo, &[count], &mut |this, r, flat| {
+            let indices = unflatten(r, flat[0], space);
+            this.ranges.assume(r, &indices, space);
+            body(this, r, &indices);
         });
     }
 

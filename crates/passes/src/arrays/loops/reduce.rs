@@ -5,7 +5,8 @@
 //!   in pairs, and so on. So no element is rounded more often than in NumPy.
 //! - If the operator does not commute, a chain is 32 consecutive elements.
 //! - If it does, each *block* of 1,024 elements is dealt out in turn to 32 chains, which suits the
-//!   lanes of a wave. A last, shorter block has one chain for every 8 elements, or 32.
+//!   lanes of a wave. A last, shorter block has one chain for every 8 elements, or 32. But fewer than
+//!   48 elements in all are one chain, of up to six links.
 //!
 //! Any aligned run of 2^n blocks is a subtree, so a launch may cut the elements into such runs.
 
@@ -17,21 +18,22 @@ use raddle_ir::{
 use super::stored::Stored;
 use super::{Lowering, Place};
 use crate::arrays::control::{Counting, Guarded, bit_length, number, piece, pieces, pieces_of};
-use crate::arrays::work::with_inner;
+use crate::arrays::work::{Work, with_inner};
 
 pub(super) const LANES: u64 = 32;
 const LINK: u64 = 8;
 const CHAIN: u64 = 4 * LINK;
-const BLOCK: u64 = LANES * CHAIN;
+pub(super) const BLOCK: u64 = LANES * CHAIN;
 /// A row shorter than this would leave most of a wave idle.
 const SHORTEST_ROW: u64 = 48;
+/// Beside an element that costs more than this, the test for idle lanes does not matter.
+const LIGHT_COST: u64 = 16;
 
 /// Gives the values of the subtree with some number.
 type Leaf<'f, 'a> = &'f mut dyn FnMut(&mut Lowering<'a>, &mut Rewriter<'_>, Value) -> Values;
 
-/// Gives the values after one more index.
-type Add<'f, 'a> =
-    &'f mut dyn FnMut(&mut Lowering<'a>, &mut Rewriter<'_>, &[Value], Value) -> Values;
+/// Gives the values of the link between two indices.
+type Link<'f, 'a> = &'f mut dyn FnMut(&mut Lowering<'a>, &mut Rewriter<'_>, Value, Value) -> Values;
 
 pub(super) fn lane(b: &mut Builder) -> Value {
     b.op(Op::Thread(Builtin::Lane), &[])
@@ -64,17 +66,39 @@ pub(super) fn are_short(r: &mut Rewriter<'_>, outer: Inst) -> Option<Value> {
 }
 
 #[derive(Clone)]
-struct Reduction<'p> {
-    parts: ArrayLoop<'p>,
-    order: Regrouping,
+pub(super) struct Reduction<'p> {
+    pub parts: ArrayLoop<'p>,
+    pub order: Regrouping,
+    /// The indices that the map takes before the one that counts.
+    pub row: Values,
+    pub count: Value,
+    pub neutrals: Values,
+}
+
+pub(super) fn is_light(element: &Work) -> bool {
+    element.is_plain() && element.cost <= LIGHT_COST
+}
+
+/// A power of two, of which up to so many runs cover a count.
+pub(super) fn run_length(
+    b: &mut Builder,
     count: Value,
-    neutrals: Values,
+    shortest: u64,
+    most_runs_log: u64,
+) -> Value {
+    let bits = bit_length(b, count);
+    let bits = b.op_with(Op::UMax, bits, u64::from(shortest.ilog2()) + most_runs_log);
+    let (log, one) = (b.op_with(Op::Sub, bits, most_runs_log), number(b, count, 1));
+    b.op(Op::Shl, &[one, log])
 }
 
 /// How many chains a block of some length has.
-fn chains_in(b: &mut Builder, length: Value) -> Value {
-    let chains = pieces_of(b, length, LINK);
-    b.op_with(Op::UMin, chains, LANES)
+fn chains_in(b: &mut Builder, it: &Reduction<'_>, length: Value) -> Value {
+    let (chains, is_short) =
+        (pieces_of(b, length, LINK), b.op_with(Op::ULt, it.count, SHORTEST_ROW));
+    let [one, lanes] = [1, LANES].map(|most| number(b, length, most));
+    let most = b.op(Op::Select, &[is_short, one, lanes]);
+    b.op(Op::UMin, &[chains, most])
 }
 
 /// Where the piece of some number and size starts and ends, within `from..to`.
@@ -98,7 +122,10 @@ impl<'a> Lowering<'a> {
         parts: ArrayLoop<'_>,
     ) -> Values {
         let (count, neutrals) = (r.get(parts.space[0]), r.get_all(parts.starts));
-        let it = Reduction { parts, order, count, neutrals };
+        let it = Reduction { parts, order, row: Values::new(), count, neutrals };
+        if let Some(split) = self.split.take() {
+            return self.reduce_split(r, &it, split);
+        }
         let zero = number(r, count, 0);
         match r.as_bits(count) {
             Some(length) if length <= LINK => {
@@ -117,11 +144,8 @@ impl<'a> Lowering<'a> {
         // A CPU takes a run to be worth a worker, so cheap elements need a longer one.
         let is_cheap = !self.target.is_gpu() && !self.meter.region(r.old, it.parts.map).loops;
         let shortest_run = if is_cheap { 16 * BLOCK } else { BLOCK };
-        let length = bit_length(r, it.count);
-        let length = r.op_with(Op::UMax, length, u64::from(shortest_run.ilog2()) + most_runs_log);
-        let (run_log, one) = (r.op_with(Op::Sub, length, most_runs_log), number(r, it.count, 1));
-        let run = r.op(Op::Shl, &[one, run_log]);
-        let runs = pieces(r, it.count, run);
+        let run = run_length(r, it.count, shortest_run, most_runs_log);
+        let (runs, one) = (pieces(r, it.count, run), number(r, it.count, 1));
         let partials = self.allocate_for(r, &it.neutrals, &[runs]);
         let shares = self.has_waves() && it.order != Regrouping::Associative;
         self.for_each(
@@ -135,7 +159,7 @@ impl<'a> Lowering<'a> {
             },
         );
         if !self.target.is_gpu() {
-            return self.gather(r, it, &partials);
+            return self.gather(r, it, &partials, &[]);
         }
         let totals = self.allocate_for(r, &it.neutrals, &[one]);
         self.for_each(
@@ -143,7 +167,7 @@ impl<'a> Lowering<'a> {
             if self.has_waves() { Team::Wave } else { Team::Thread },
             &[one],
             &mut |this, r, at| {
-                let values = this.gather(r, it, &partials);
+                let values = this.gather(r, it, &partials, &[]);
                 this.store(r, &totals, at, &values);
             },
         );
@@ -151,13 +175,19 @@ impl<'a> Lowering<'a> {
         self.load(r, &totals, &[first])
     }
 
-    /// Combines the values of subtrees that lie in memory.
-    fn gather(&mut self, r: &mut Rewriter<'_>, it: &Reduction<'_>, partials: &[Stored]) -> Values {
+    /// Combines the values of subtrees that lie in memory, down one column.
+    pub(super) fn gather(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        partials: &[Stored],
+        column: &[Value],
+    ) -> Values {
         let count = partials.first().map_or(it.count, |partial| partial.sizes[0]);
         let or_neutral = |this: &Self, r: &mut Rewriter<'_>, index| {
             let exists = r.op(Op::ULt, &[index, count]);
             let guarded = Guarded::begin(r, exists);
-            let values = this.load(r, partials, &[index]);
+            let values = this.load(r, partials, &[&[index], column].concat());
             guarded.end(r, &values, &it.neutrals)
         };
         if self.place != Place::Wave {
@@ -173,7 +203,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Reduces a range that starts a block.
-    fn subtree(
+    pub(super) fn subtree(
         &mut self,
         r: &mut Rewriter<'_>,
         it: &Reduction<'_>,
@@ -192,13 +222,13 @@ impl<'a> Lowering<'a> {
                 let lanes = number(r, length, LANES);
                 self.chains_in_lanes(r, it, range, lanes)
             }
-            (Regrouping::Exact, _) => self.chain(r, it, range, one),
+            (Regrouping::Exact, _) => self.in_order(r, it, range, one),
             (Regrouping::Commutative, Place::Wave) => {
                 let blocks = pieces_of(r, length, BLOCK);
                 self.pairwise(r, it, blocks, &mut |this, r, block| {
                     let (start, end) = piece_of(r, block, BLOCK, range);
                     let length = r.op(Op::Sub, &[end, start]);
-                    let chains = chains_in(r, length);
+                    let chains = chains_in(r, it, length);
                     this.chains_in_lanes(r, it, (start, end), chains)
                 })
             }
@@ -215,7 +245,7 @@ impl<'a> Lowering<'a> {
     ) -> Values {
         let (blocks, rest) =
             (r.op_with(Op::UDiv, length, BLOCK), r.op_with(Op::URem, length, BLOCK));
-        let (whole, last) = (r.op_with(Op::Mul, blocks, LANES), chains_in(r, rest));
+        let (whole, last) = (r.op_with(Op::Mul, blocks, LANES), chains_in(r, it, rest));
         let chains = r.op(Op::Add, &[whole, last]);
         self.pairwise(r, it, chains, &mut |this, r, chain| {
             let (block, lane) =
@@ -236,27 +266,19 @@ impl<'a> Lowering<'a> {
         index: Value,
     ) -> Values {
         self.ranges.assume(r, &[index], &[it.count]);
-        let values = self.evaluate(r, it.parts.map, &[index]);
+        let values = self.evaluate(r, it.parts.map, &[&it.row[..], &[index]].concat());
         self.combine(r, it.parts, so_far, &values)
     }
 
-    /// Runs `add` on the values so far and each index of a range that is a step from the last.
-    fn fold(
+    /// Combines the links of a chain, whose elements are a step apart within a range.
+    fn links(
         &mut self,
         r: &mut Rewriter<'_>,
         it: &Reduction<'_>,
         (first, end): (Value, Value),
         step: Value,
-        add: Add<'_, 'a>,
+        link: Link<'_, 'a>,
     ) -> Values {
-        let mut link = |this: &mut Self, r: &mut Rewriter<'_>, first, end| {
-            let counting = Counting::begin(r, first, end, &it.neutrals);
-            let next = add(this, r, &counting.carried, counting.index);
-            counting.end_by(r, step, &next)
-        };
-        if it.order == Regrouping::Exact {
-            return link(self, r, first, end);
-        }
         let stride = r.op_with(Op::Mul, step, LINK);
         let links = Counting::begin(r, first, end, &it.neutrals);
         let link_end = r.op(Op::Add, &[links.index, stride]);
@@ -266,6 +288,20 @@ impl<'a> Lowering<'a> {
         links.end_by(r, stride, &next)
     }
 
+    /// Combines, from left to right, the elements of a range that are a step apart.
+    fn in_order(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        (first, end): (Value, Value),
+        step: Value,
+    ) -> Values {
+        let counting = Counting::begin(r, first, end, &it.neutrals);
+        self.counters.insert(counting.index);
+        let next = self.step(r, it, &counting.carried, counting.index);
+        counting.end_by(r, step, &next)
+    }
+
     fn chain(
         &mut self,
         r: &mut Rewriter<'_>,
@@ -273,7 +309,9 @@ impl<'a> Lowering<'a> {
         range: (Value, Value),
         step: Value,
     ) -> Values {
-        self.fold(r, it, range, step, &mut |this, r, so_far, index| this.step(r, it, so_far, index))
+        self.links(r, it, range, step, &mut |this, r, first, end| {
+            this.in_order(r, it, (first, end), step)
+        })
     }
 
     /// Deals a range out to the first `chains` lanes, a round at a time, which keeps the loop uniform.
@@ -284,17 +322,50 @@ impl<'a> Lowering<'a> {
         range: (Value, Value),
         chains: Value,
     ) -> Values {
-        let lane = lane_like(r, chains);
-        let values = self.fold(r, it, range, chains, &mut |this, r, so_far, round| {
-            let left = r.op(Op::Sub, &[range.1, round]);
-            let busy = r.op(Op::UMin, &[left, chains]);
-            let is_busy = r.op(Op::ULt, &[lane, busy]);
-            let guarded = Guarded::begin(r, is_busy);
-            let index = r.op(Op::Add, &[round, lane]);
-            let next = this.at_threads(|this| this.step(r, it, so_far, index));
-            guarded.end(r, &next, so_far)
+        let is_light = is_light(&self.meter.region(r.old, it.parts.map));
+        let values = self.links(r, it, range, chains, &mut |this, r, first, end| {
+            if !is_light {
+                return this.link_in_lanes(r, it, (first, end), chains);
+            }
+            let length = r.op(Op::Sub, &[end, first]);
+            let is_full = r.op_with(Op::Eq, length, LINK * LANES);
+            let guarded = Guarded::begin(r, is_full);
+            let values = this.full_link_in_lanes(r, it, first);
+            guarded.end_or(r, &values, |r| this.link_in_lanes(r, it, (first, end), chains))
         });
         self.across_lanes(r, it, values)
+    }
+
+    fn full_link_in_lanes(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        first: Value,
+    ) -> Values {
+        let lane = lane_like(r, first);
+        let own = r.op(Op::Add, &[first, lane]);
+        (0..LINK).fold(it.neutrals.clone(), |so_far, round| {
+            let index = r.op_with(Op::Add, own, round * LANES);
+            self.at_threads(|this| this.step(r, it, &so_far, index))
+        })
+    }
+
+    fn link_in_lanes(
+        &mut self,
+        r: &mut Rewriter<'_>,
+        it: &Reduction<'_>,
+        (first, end): (Value, Value),
+        chains: Value,
+    ) -> Values {
+        let (rounds, lane) = (Counting::begin(r, first, end, &it.neutrals), lane_like(r, chains));
+        let left = r.op(Op::Sub, &[end, rounds.index]);
+        let busy = r.op(Op::UMin, &[left, chains]);
+        let is_busy = r.op(Op::ULt, &[lane, busy]);
+        let guarded = Guarded::begin(r, is_busy);
+        let index = r.op(Op::Add, &[rounds.index, lane]);
+        let next = self.at_threads(|this| this.step(r, it, &rounds.carried, index));
+        let next = guarded.end(r, &next, &rounds.carried);
+        rounds.end_by(r, chains, &next)
     }
 
     fn across_lanes(

@@ -6,10 +6,9 @@
 
 use raddle_ir::{ArrayLoop, AtomicOp, Function, Op, Rewriter, Team, Type, Value};
 
-use super::scan::with_first;
 use super::stored::Stored;
-use super::{Lowering, Place};
-use crate::arrays::control::{Counting, Guarded, piece, pieces};
+use super::{Body, Lowering, Place};
+use crate::arrays::control::{Counting, Guarded, piece, pieces, replaced};
 
 const MAX_CHUNKS: u64 = 1024;
 const LEAST_CHUNK: u64 = 2048;
@@ -18,15 +17,20 @@ const ELEMENTS_PER_BIN: u64 = 8;
 
 /// The atomic that does all that an operator does, on 32-bit integers.
 fn as_atomic(function: &Function, parts: ArrayLoop<'_>) -> Option<AtomicOp> {
+    let op = plain_operator(function, parts)?;
+    let atomic = AtomicOp::ALL.iter().copied().find(|atomic| atomic.combiner() == Some(op));
+    atomic.filter(|_| *function.ty(parts.starts[0]) == Type::I32)
+}
+
+/// The one operation that an operator consists of, in either order.
+pub(super) fn plain_operator(function: &Function, parts: ArrayLoop<'_>) -> Option<Op> {
     let operator = parts.operator?;
     let (&[a, b], &[result]) = (function.params(operator), &function.exit(operator).args[..])
     else {
         return None;
     };
     let (op, args) = function.expression(result)?;
-    let is_plain = function.insts(operator).len() == 2 && (args == [a, b] || args == [b, a]);
-    let mut atomics = AtomicOp::ALL.iter().copied();
-    atomics.find(|atomic| atomic.combiner() == Some(op) && is_plain && *function.ty(a) == Type::I32)
+    (function.insts(operator).len() == 2 && (args == [a, b] || args == [b, a])).then_some(op)
 }
 
 impl Lowering<'_> {
@@ -48,7 +52,7 @@ impl Lowering<'_> {
         let (sent, bins) = (self.evaluate(r, parts.map, indices), r.get_all(parts.bins.as_slice()));
         let exists = r.op(Op::ULt, &[sent[0], bins[0]]);
         let guarded = Guarded::begin(r, exists);
-        land(self, r, &with_first(sent[0], indices), &sent[1..]);
+        land(self, r, &replaced(indices, 0, sent[0]), &sent[1..]);
         guarded.end(r, &[], &[]);
     }
 
@@ -58,12 +62,28 @@ impl Lowering<'_> {
         parts: ArrayLoop<'_>,
         results: &[Stored],
     ) {
-        let space = r.get_all(parts.space);
-        self.for_each(r, Team::Thread, &space, &mut |this, r, indices| {
-            this.send(r, parts, indices, |this, r, place, values| {
-                this.store(r, results, place, values)
-            });
-        });
+        let (old, space) = (r.old, r.get_all(parts.space));
+        let body: Body<'_, '_> = &mut |this, r, indices| {
+            let outer = this.scattering.replace((results.into(), indices.into()));
+            let sent = this.evaluate(r, parts.map, indices);
+            this.put(r, &sent);
+            this.scattering = outer;
+        };
+        let puts = |region| old.walk(region).any(|inst| old[inst].op == Op::Put);
+        let mut loops = old.walk(parts.map).filter(|&inst| matches!(old[inst].op, Op::Loop(_)));
+        match loops.any(|inst| puts(old[inst].regions[0])) {
+            true => self.for_each_solo(r, &space, body),
+            false => self.for_each(r, Team::Thread, &space, body),
+        }
+    }
+
+    /// Stores a place's elements in the results of the `scatter` being built, if it exists.
+    pub(super) fn put(&self, r: &mut Rewriter<'_>, sent: &[Value]) {
+        let (results, indices) = self.scattering.as_ref().expect("a `put` is in a `scatter`");
+        for (result, &value) in results.iter().zip(&sent[1..]) {
+            let exists = r.op(Op::ULt, &[sent[0], result.sizes[0]]);
+            result.store(r, self.target, &replaced(indices, 0, sent[0]), exists, value);
+        }
     }
 
     pub(super) fn accumulate(
@@ -103,13 +123,13 @@ impl Lowering<'_> {
         let tables = self.allocate_for(r, &neutrals, &[&[chunks], &shape[..]].concat());
         let in_table = |chunk: Value, place: &[Value]| [&[chunk], place].concat();
 
-        self.for_each_column(r, &with_first(chunks, &space), &mut |this, r, at| {
+        self.for_each_column(r, &replaced(&space, 0, chunks), &mut |this, r, at| {
             let bins = Counting::below(r, shape[0], &[]);
-            this.store(r, &tables, &in_table(at[0], &with_first(bins.index, at)), &neutrals);
+            this.store(r, &tables, &in_table(at[0], &replaced(at, 0, bins.index)), &neutrals);
             bins.end(r, &[]);
             let (first, end) = piece(r, at[0], length, space[0]);
             let elements = Counting::begin(r, first, end, &[]);
-            let indices = with_first(elements.index, at);
+            let indices = replaced(at, 0, elements.index);
             this.ranges.assume(r, &indices, &space);
             this.send(r, parts, &indices, |this, r, place, values| {
                 let place = in_table(at[0], place);

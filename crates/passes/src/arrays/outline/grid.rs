@@ -3,17 +3,17 @@
 //! The last axis is x, or for waves the lanes are. The other axes, counted together, are y.
 //! With 64-bit sizes, z counts the pieces of 2^30 by 2^30 that cover the rest.
 
-use raddle_ir::{Builder, Builtin, Function, Inst, Op, Scalar, Team, Value, Values};
+use raddle_ir::{Builder, Builtin, DeviceKind, Function, Inst, Op, Scalar, Team, Value, Values};
 
 use crate::Target;
 use crate::arrays::control::{pieces_of, unflatten};
 
-pub(super) const WAVE: u32 = 32;
+const WAVE: u32 = 32;
 const PIECE: u64 = 1 << 30;
 
 #[derive(Clone, Copy)]
 pub(super) struct Grid {
-    pub team: Team,
+    team: Team,
     pub group: [u32; 3],
 }
 
@@ -23,11 +23,17 @@ impl Grid {
         let group = match (team, target.is_gpu()) {
             (Team::Wave, true) => [WAVE, 4, 1],
             (Team::Wave, false) => [WAVE, 1, 1],
-            (Team::Thread, true) if function[parallel].args.len() == 1 => [256, 1, 1],
-            (Team::Thread, true) => [32, 8, 1],
-            (Team::Thread, false) => [64, 1, 1],
+            (_, true) if function[parallel].args.len() == 1 => [256, 1, 1],
+            (_, true) => [32, 8, 1],
+            (Team::Solo, false) if target.device == DeviceKind::Cpu => [1, 1, 1],
+            (_, false) => [64, 1, 1],
         };
         Grid { team, group }
+    }
+
+    /// Groups of one, in waves of one, make scalar code.
+    pub fn wave_size(self) -> Option<u32> {
+        (self.team == Team::Wave || self.group == [1; 3]).then_some(self.group[0])
     }
 
     /// The axes that count as y, and how many threads there are along x and y.
@@ -35,7 +41,7 @@ impl Grid {
         let scalar = b.scalar(space[0]);
         let (rows, columns) = match self.team {
             Team::Wave => (space, b.bits(scalar, WAVE.into())),
-            Team::Thread => (&space[..space.len() - 1], space[space.len() - 1]),
+            _ => (&space[..space.len() - 1], space[space.len() - 1]),
         };
         let one = b.bits(scalar, 1);
         (rows, [columns, rows.iter().fold(one, |count, &size| b.op(Op::Mul, &[count, size]))])
@@ -79,7 +85,7 @@ impl Grid {
             let is_within = b.op(Op::ULt, &[place[0], threads[0]]);
             exists = b.op(Op::And, &[exists, is_within]);
         }
-        indices.extend((self.team == Team::Thread).then_some(place[0]));
+        indices.extend((self.team != Team::Wave).then_some(place[0]));
         (indices, exists)
     }
 }

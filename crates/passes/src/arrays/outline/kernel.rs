@@ -3,10 +3,10 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
     Access, Builder, Def, Diagnostic, FuncId, Function, Global, GlobalId, Inst, MessageId, Module,
-    Op, Region, Rewrite, Rewriter, Scalar, Space, Span, Storage, Team, Type, Types, Value, rewrite,
+    Op, Region, Rewrite, Rewriter, Scalar, Space, Span, Storage, Type, Types, Value, rewrite,
 };
 
-use super::grid::{Grid, WAVE};
+use super::grid::Grid;
 use super::{Program, writes};
 use crate::arrays::control::Guarded;
 use crate::arrays::evaluate;
@@ -43,8 +43,7 @@ pub(super) fn outline(
         .partition(|&value| function.ty(value).scalar().is_none());
     let mut module = Module::new(program.module.stage);
     module.kernel.group_size = grid.group;
-    module.kernel.wave_size =
-        (grid.team == Team::Wave).then_some(WAVE).or(program.module.kernel.wave_size);
+    module.kernel.wave_size = grid.wave_size().or(program.module.kernel.wave_size);
     let (globals, functions, cleared) = Default::default();
     let outlined = Outlined { module, scalars, memories: Vec::new() };
     let mut copier = Copier { program, outlined, globals, functions, cleared };

@@ -154,6 +154,7 @@ impl Rewrite for Vectoriser<'_, '_> {
             Op::Size => self.size(rewriter, data),
             Op::Ballot(word) => self.ballot(rewriter, data, word),
             Op::Anyone | Op::Headcount | Op::Elect => self.vote(rewriter, data),
+            Op::Least => self.least(rewriter, data),
             Op::Shuffle => self.shuffle(rewriter, data),
             Op::Call(callee) => self.call(rewriter, data, callee),
             Op::Return => {

@@ -22,6 +22,25 @@ impl Vectoriser<'_, '_> {
         rewriter.set(data.results[0], result);
     }
 
+    pub(super) fn least(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
+        self.skip_if_idle(rewriter);
+        let (values, scalar) =
+            (self.vectors(rewriter, data.args[0]), rewriter.old.scalar(data.args[0]));
+        let greatest = rewriter.bits(self.lanes_of(scalar), scalar.ones() >> 1);
+        let mut least = greatest;
+        for (&mask, value) in self.mask.iter().zip(values) {
+            let value = rewriter.op(Op::Select, &[mask, value, greatest]);
+            least = rewriter.op(Op::SMin, &[value, least]);
+        }
+        for step in (0..self.gang.width.ilog2()).rev() {
+            let others = self.permute(rewriter, &[least], |lane| lane ^ 1 << step);
+            least = rewriter.op(Op::SMin, &[least, others]);
+        }
+        let first = rewriter.i32(0);
+        let least = rewriter.op(Op::Lane, &[least, first]);
+        rewriter.set(data.results[0], least);
+    }
+
     fn elect(&self, rewriter: &mut Rewriter<'_>, votes: &[Value], value: Value) -> Value {
         if self.shapes.of(value) == Shape::Uniform {
             return rewriter.get(value);
