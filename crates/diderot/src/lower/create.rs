@@ -10,8 +10,9 @@ use super::{Binding, Lowerer};
 use crate::facts::Facts;
 use crate::tree::{Expr, VarId};
 
-/// The height of the bands in which a grid's strands are listed, so that a gang covers a tile.
-const BAND: u64 = 4;
+/// A grid's strands are listed by tiles, which have tiles within them: first so that rays which
+/// share samples run one after another, and then so that a gang covers a square.
+const TILES: [u64; 3] = [32, 4, 1];
 
 /// The values of the iterators, for each strand.
 enum Space<'a> {
@@ -50,7 +51,7 @@ impl<'a> Lowerer<'a> {
             let record = l.new_record(&create.args);
             l.commit(|l| l.write_record(records, slot, 0, &record));
             if is_tiled {
-                let listed = l.banded(slot, sizes[sizes.len() - 1], count);
+                let listed = l.tiled(slot, sizes[sizes.len() - 1], count);
                 l.set(active.slots, slot, listed);
             }
         });
@@ -113,18 +114,22 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// The slot that comes at an index, if a grid is gone through in bands, column by column.
-    fn banded(&mut self, index: Value, width: Value, count: Value) -> Value {
-        let (area, rows) = (self.op_with(Op::Mul, width, BAND), self.op(Op::UDiv, &[count, width]));
-        let band = self.op(Op::UDiv, &[index, area]);
-        let (start, top) = (self.op(Op::Mul, &[band, area]), self.op_with(Op::Mul, band, BAND));
-        let (within, left) = (self.op(Op::Sub, &[index, start]), self.op(Op::Sub, &[rows, top]));
-        let height = self.op_with(Op::UMin, left, BAND);
-        let column = self.op(Op::UDiv, &[within, height]);
-        let passed = self.op(Op::Mul, &[column, height]);
-        let row = self.op(Op::Sub, &[within, passed]);
-        let (down, across) = (self.op(Op::Mul, &[row, width]), self.op(Op::Add, &[start, column]));
-        self.op(Op::Add, &[down, across])
+    /// The slot that comes at an index, if a grid is gone through by [`TILES`].
+    fn tiled(&mut self, mut index: Value, width: Value, count: Value) -> Value {
+        let (mut sizes, mut corner) =
+            ([self.op(Op::UDiv, &[count, width]), width], [self.i32(0); 2]);
+        // Each round takes a strip of what is left: of rows, then of columns, and so on.
+        for (tile, axis) in TILES.into_iter().flat_map(|tile| [(tile, 0), (tile, 1)]) {
+            let across = self.op(Op::UDiv, &[index, sizes[1 - axis]]);
+            let skipped = self.op_with(Op::And, across, !(tile - 1));
+            let passed = self.op(Op::Mul, &[skipped, sizes[1 - axis]]);
+            let left = self.op(Op::Sub, &[sizes[axis], skipped]);
+            index = self.op(Op::Sub, &[index, passed]);
+            corner[axis] = self.op(Op::Add, &[corner[axis], skipped]);
+            sizes[axis] = self.op_with(Op::UMin, left, tile);
+        }
+        let above = self.op(Op::Mul, &[corner[0], width]);
+        self.op(Op::Add, &[above, corner[1]])
     }
 
     /// Runs a strand's initialisers, and gives its record.
@@ -155,9 +160,10 @@ impl<'a> Lowerer<'a> {
         self.append(self.births.expect("a method that has a `new` collects them"), &record);
     }
 
-    /// Drops the dead, and adds the strands whose records the heap holds. For each of `parents`,
+    /// Drops the dead, and adds the strands whose records the heap holds. For each slot,
     /// `born` has the start and the length of a sequence of them.
-    pub(super) fn admit(&mut self, parents: Value, born: Value) {
+    pub(super) fn admit(&mut self, born: Value) {
+        let parents = self.slot_count();
         let litter = |l: &mut Self, parent| {
             let start = l.word_of(parent, 2, 0);
             load_run(l, born, start, 2)

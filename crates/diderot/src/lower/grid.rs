@@ -3,44 +3,47 @@
 //! Its entries are copies of what strands read of each other, so they see the start of the step.
 //! Cells that follow each other along x have buckets that do too, so a query reads one run of
 //! entries for each row of cells. Within a bucket, entries are in the order of their slots.
+//! Strands run in the order of their entries, so that neighbouring lanes search the same cells.
 
 use raddle_ir::{AtomicOp, Op, Scalar, Value, Values};
 
 use super::Lowerer;
 use super::memory::{load_run, store_run};
-use super::population::{LIVING, Layout};
-use super::sequence::Visit;
+use super::population::{LIVING, Layout, List};
 use super::terms::Term;
 use crate::facts::Facts;
-use crate::tree::{Expr, Role, VarId};
+use crate::tree::{Role, VarId};
 
 /// How many cells a typical radius spans along x, and along the other axes.
 const CELLS_PER_RADIUS: [f64; 2] = [2.0, 0.5];
-/// Odd numbers that scatter the rows of cells over the buckets.
-const ROW_FACTORS: [u64; 2] = [0x9E37_79B1, 0x85EB_CA77];
+/// Rows of cells that are less than this far apart along each axis have different keys.
+pub const WIDEST_SPAN: u32 = 1 << 14;
+/// An odd number that scatters the rows of cells over the buckets.
+const ROW_FACTOR: u64 = 0x9E37_79B1;
 
 #[derive(Clone, Copy)]
 pub struct Grid {
     /// Cells to a unit of length along x, and along the other axes.
-    density: [Value; 2],
+    pub density: [Value; 2],
     /// One less than the number of buckets, which is a power of two.
-    mask: Value,
+    pub mask: Value,
     /// For each bucket and one more, the number of entries before it.
-    starts: Value,
-    entries: Value,
-    count: Value,
+    pub starts: Value,
+    pub entries: Value,
+    pub count: Value,
+    /// For each entry its slot, and for each living slot its entry.
+    slots: Value,
+    pub places: Value,
 }
 
-/// What a strand's queries need.
-#[derive(Clone, Copy)]
-pub struct Search {
-    grid: Grid,
-    slot: Value,
-    /// A variable for the widest radius, if the grid goes by that.
-    reach: Option<Value>,
+impl Grid {
+    /// The living strands, with neighbours together.
+    pub fn strands(self) -> List {
+        List { slots: self.slots, count: self.count }
+    }
 }
 
-impl<'a> Lowerer<'a> {
+impl Lowerer<'_> {
     /// Whether the radius of every query can be worked out before the strands run.
     pub(super) fn are_radii_global(&self) -> bool {
         let facts = Facts::of_exprs(self.tree, &self.methods.radii);
@@ -53,8 +56,8 @@ impl<'a> Lowerer<'a> {
         self.tree.strand.position.expect("a strand that makes queries has a position")
     }
 
-    /// An entry: the slot, the position, and the other state that methods read of other strands.
-    fn entry_layout(&self) -> Layout {
+    /// An entry: its row's key, the position, and the other state that methods read of other strands.
+    pub(super) fn entry_layout(&self) -> Layout {
         let others = self.methods.members.iter().copied().filter(|&id| id != self.position());
         self.layout(&[Scalar::I32], [self.position()].into_iter().chain(others))
     }
@@ -125,7 +128,8 @@ impl<'a> Lowerer<'a> {
         self.each_living(|l, slot| {
             let position = l.stored_state(slot, l.position());
             let cell = l.cell_of(density, &position);
-            let bucket = l.bucket(mask, &cell);
+            let key = l.row_key(&cell[1..]);
+            let bucket = l.bucket(mask, key, cell[0]);
             let (after, one) = (l.op_with(Op::Add, bucket, 1), l.i32(1));
             let tally = l.op(Op::Element, &[tallies, after]);
             let (place, at) =
@@ -145,15 +149,21 @@ impl<'a> Lowerer<'a> {
             l.set(unordered, at, slot);
         });
         let entries = self.new_records(count, layout.width());
+        let [ordered, places] = [count, slots].map(|count| self.new_view(Scalar::I32, count));
         self.each_living(|l, slot| {
             let bounds = ticket(l, slot).0;
             let rank = l.rank(unordered, &bounds, slot);
-            let mut entry = vec![l.term(slot)];
+            l.set(ordered, rank, slot);
+            l.set(places, slot, rank);
+            let position = l.stored_state(slot, l.position());
+            let cell = l.cell_of(density, &position);
+            let key = l.row_key(&cell[1..]);
+            let mut entry = vec![l.term(key)];
             entry.extend(layout.variables.iter().flat_map(|(id, _)| l.stored_state(slot, *id)));
             let at = l.word_of(rank, layout.width(), 0);
             l.write(entries, at, &entry);
         });
-        Grid { density, mask, starts, entries, count }
+        Grid { density, mask, starts, entries, count, slots: ordered, places }
     }
 
     fn each_living(&mut self, body: impl FnOnce(&mut Self, Value)) {
@@ -177,7 +187,7 @@ impl<'a> Lowerer<'a> {
         self.load(rank)
     }
 
-    fn cell_of(&mut self, density: [Value; 2], position: &[Term]) -> Values {
+    pub(super) fn cell_of(&mut self, density: [Value; 2], position: &[Term]) -> Values {
         let (density, terms) = (self.terms(&density), &mut self.f.terms);
         let index = |(axis, &part): (usize, &Term)| {
             let scaled = terms.mul(part, density[axis.min(1)]);
@@ -188,131 +198,21 @@ impl<'a> Lowerer<'a> {
         self.force_all(&cell)
     }
 
-    fn bucket(&mut self, mask: Value, cell: &[Value]) -> Value {
-        let mut hash = self.i32(0);
-        for (&index, factor) in cell[1..].iter().zip(ROW_FACTORS) {
-            let sum = self.op(Op::Add, &[hash, index]);
-            let product = self.op_with(Op::Mul, sum, factor);
+    pub(super) fn bucket(&mut self, mask: Value, key: Value, column: Value) -> Value {
+        let hash = (0..2).fold(key, |hash, _| {
+            let product = self.op_with(Op::Mul, hash, ROW_FACTOR);
             let high = self.op_with(Op::LShr, product, 15);
-            hash = self.op(Op::Xor, &[product, high]);
-        }
-        let bucket = self.op(Op::Add, &[hash, cell[0]]);
+            self.op(Op::Xor, &[product, high])
+        });
+        let bucket = self.op(Op::Add, &[hash, column]);
         self.op(Op::And, &[bucket, mask])
     }
 
-    pub(super) fn begin_search(&mut self, grid: Grid, slot: Value, reach: Option<Value>) -> Search {
-        let zero = self.f.b.zero(self.real.into());
-        reach.into_iter().for_each(|reach| self.store(reach, zero));
-        Search { grid, slot, reach }
-    }
-
-    /// Visits the other strands that are nearer to a centre than a radius.
-    pub(super) fn query(&mut self, centre: &'a Expr, radius: &'a Expr, visit: Visit<'_, 'a>) {
-        let search = self.search.expect("a method that makes queries has a grid");
-        let (centre, radius, grid) = (self.data(centre), self.data(radius)[0], search.grid);
-        let zero = self.f.terms.real(0.0);
-        let radius = self.f.terms.op(Op::FMax, &[radius, zero]);
-        let (centre, width) = (self.settle(&centre), self.force(radius));
-        search.reach.into_iter().for_each(|reach| self.update(reach, Op::FMax, width));
-        let [low, high] = [Op::FSub, Op::FAdd].map(|op| {
-            let corner: Vec<_> =
-                centre.iter().map(|&part| self.f.terms.op(op, &[part, radius])).collect();
-            self.cell_of(grid.density, &corner)
-        });
-        let (rows, is_exhaustive) = self.rows(grid, &low, &high);
-        let row: Values = low[1..].iter().map(|&index| self.cell(index)).collect();
-        self.count_up(rows, |l, _| {
-            let here: Values = row.iter().map(|&cell| l.load(cell)).collect();
-            let (first, count) = l.run_of_row(grid, [low[0], high[0]], &here, is_exhaustive);
-            l.count_up(count, |l, index| {
-                let unwrapped = l.step(first, index, 1);
-                let wrapped = l.op(Op::Sub, &[unwrapped, grid.count]);
-                let entry = l.op(Op::UMin, &[unwrapped, wrapped]);
-                l.try_entry(search, entry, (&centre, radius), (&here, is_exhaustive), visit);
-            });
-            let mut carries = l.bool(true);
-            for (axis, (&cell, &index)) in row.iter().zip(&here).enumerate() {
-                let is_last = l.op(Op::Eq, &[index, high[axis + 1]]);
-                let next = l.op_with(Op::Add, index, 1);
-                let next = l.op(Op::Select, &[is_last, low[axis + 1], next]);
-                let next = l.op(Op::Select, &[carries, next, index]);
-                l.store(cell, next);
-                carries = l.op(Op::And, &[carries, is_last]);
-            }
-        });
-    }
-
-    /// How many rows of cells a box has. If it is quicker to try every entry, that counts as one
-    /// row, and the second result is true.
-    fn rows(&mut self, grid: Grid, low: &[Value], high: &[Value]) -> (Value, Value) {
-        let (length, one) = (self.op(Op::Sub, &[high[0], low[0]]), self.i32(1));
-        let (mut rows, mut is_exhaustive) = (one, self.op(Op::ULe, &[grid.mask, length]));
-        for (&low, &high) in low.iter().zip(high).skip(1) {
-            let (span, limit) = (self.op(Op::Sub, &[high, low]), self.i32(1 << 15));
-            let is_wide = self.op(Op::ULe, &[limit, span]);
-            let count = self.op_with(Op::Add, span, 1);
-            (rows, is_exhaustive) =
-                (self.op(Op::Mul, &[rows, count]), self.op(Op::Or, &[is_exhaustive, is_wide]));
-        }
-        let are_many = self.op(Op::ULt, &[grid.count, rows]);
-        is_exhaustive = self.op(Op::Or, &[is_exhaustive, are_many]);
-        (self.op(Op::Select, &[is_exhaustive, one, rows]), is_exhaustive)
-    }
-
-    /// The first entry of some cells of a row, and how many there are. They may wrap round.
-    fn run_of_row(
-        &mut self,
-        grid: Grid,
-        [low, high]: [Value; 2],
-        row: &[Value],
-        is_exhaustive: Value,
-    ) -> (Value, Value) {
-        let [first, last] = [low, high].map(|x| self.bucket(grid.mask, &[&[x], row].concat()));
-        let (after, zero) = (self.op_with(Op::Add, last, 1), self.i32(0));
-        let (start, end) = (self.get(grid.starts, first), self.get(grid.starts, after));
-        let wraps = self.op(Op::ULt, &[last, first]);
-        let lap = self.op(Op::Select, &[wraps, grid.count, zero]);
-        let end = self.op(Op::Add, &[end, lap]);
-        let count = self.op(Op::Sub, &[end, start]);
-        (start, self.op(Op::Select, &[is_exhaustive, grid.count, count]))
-    }
-
-    /// Visits an entry if it is in the sphere. Rows can share buckets, so it must be in the row too.
-    fn try_entry(
-        &mut self,
-        search: Search,
-        entry: Value,
-        (centre, radius): (&[Term], Term),
-        (row, is_exhaustive): (&[Value], Value),
-        visit: Visit<'_, 'a>,
-    ) {
-        let (layout, head) = (self.entry_layout(), 1 + centre.len());
-        let start = self.word_of(entry, layout.width(), 0);
-        let mut leaves = self.read(search.grid.entries, start, &layout.scalars[..head]);
-        let (cell, mut is_in_row) =
-            (self.cell_of(search.grid.density, &leaves[1..]), self.bool(true));
-        for (&own, &wanted) in cell[1..].iter().zip(row) {
-            let agrees = self.op(Op::Eq, &[own, wanted]);
-            is_in_row = self.op(Op::And, &[is_in_row, agrees]);
-        }
-        let counts = self.op(Op::Or, &[is_in_row, is_exhaustive]);
-        let (counts, own_slot, terms) =
-            (self.term(counts), self.term(search.slot), &mut self.f.terms);
-        let away: Vec<_> = leaves[1..].iter().zip(centre).map(|(&a, &b)| terms.sub(a, b)).collect();
-        let squares = [terms.contract(&away, &away, away.len())[0], terms.mul(radius, radius)];
-        let tests = [terms.op(Op::FLt, &squares), terms.op(Op::Ne, &[leaves[0], own_slot])];
-        let is_found = tests.into_iter().fold(counts, |all, test| terms.and(all, test));
-        let is_found = self.force(is_found);
-        self.only_if(is_found, |l| {
-            let rest = l.op_with(Op::Add, start, head as u64);
-            leaves.extend(l.read(search.grid.entries, rest, &layout.scalars[head..]));
-            let members =
-                l.members.variables.clone().into_iter().flat_map(|(id, _)| match layout.find(id) {
-                    Some(range) => leaves[range].to_vec(),
-                    None => l.blank(&l.tree.variables[id].ty),
-                });
-            let strand = members.collect();
-            visit(l, strand);
-        });
+    /// An odd number that rises with each row of a query.
+    pub(super) fn row_key(&mut self, row: &[Value]) -> Value {
+        let (zero, one) = (self.i32(0), self.i32(1));
+        let pitch = 2 * WIDEST_SPAN as usize;
+        let number = row.iter().rfold(zero, |number, &index| self.step(index, number, pitch));
+        self.step(one, number, 2)
     }
 }

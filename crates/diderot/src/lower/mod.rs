@@ -14,6 +14,7 @@ mod outputs;
 mod population;
 mod print;
 mod probe;
+mod query;
 mod reduce;
 mod sequence;
 mod steps;
@@ -181,7 +182,7 @@ struct Lowerer<'a> {
     population: Option<population::Population>,
     /// The records of the strands that this one has made in this step.
     births: Option<sequence::Accumulator>,
-    search: Option<grid::Search>,
+    search: Option<query::Search>,
     /// A variable of host code, if the grid goes by the radii that strands have used.
     needs_trial: Option<Value>,
     /// Whether the launch is only to find those out.

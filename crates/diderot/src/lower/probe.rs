@@ -310,6 +310,8 @@ impl Stencil<'_> {
         let memory = b.global(known.unwrap_or_else(|| globals.push(table)), Space::Constant);
         let row_type = Type::array(self.real.into(), rows[0].len() as u32);
         let table = b.typed(Op::View, &[memory], Type::view(row_type));
+        // This changes nothing, but shows that the row is there.
+        let tap = b.op_with(Op::UMin, tap, rows.len() as u64 - 1);
         let row = b.op(Op::Element, &[table, tap]);
         let row = b.load(row);
         let terms = b.take_apart(row);

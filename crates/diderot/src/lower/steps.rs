@@ -3,9 +3,10 @@
 //! Strands that cannot affect each other take many steps in one launch. Between launches, those
 //! that have finished are taken off the list.
 
-use raddle_ir::{MessageKind, Op, Scalar, Value};
+use raddle_ir::{AtomicOp, MessageKind, Op, Scalar, Value};
 
-use super::memory::store_run;
+use super::grid::Grid;
+use super::memory::{load_run, store_run};
 use super::population::{ACTIVE, List, Status};
 use super::{Binding, Lowerer};
 use crate::facts::Facts;
@@ -79,10 +80,19 @@ impl<'a> Lowerer<'a> {
     fn advance(&mut self, steps: Value) {
         let (strand, facts, active) = (&self.tree.strand, self.methods, self.active());
         let born = facts.spawns.then(|| {
-            let words = self.op_with(Op::Shl, active.count, 1);
-            self.new_view(Scalar::I32, words)
+            let slots = self.slot_count();
+            let (words, zero) = (self.word_of(slots, 2, 0), self.i32(0));
+            let born = self.new_view(Scalar::I32, words);
+            self.each(words, |l, word| l.set(born, word, zero));
+            born
         });
-        self.for_each_active(facts, |l, index, status| {
+        let tallies = (born.is_none() && (facts.stabilizes || facts.dies)).then(|| {
+            let (two, zero) = (self.i32(2), self.i32(0));
+            let tallies = self.new_view(Scalar::I32, two);
+            store_run(self, tallies, zero, &[zero; 2]);
+            tallies
+        });
+        self.for_each_active(facts, |l, slot, status| {
             l.births = born.map(|_| l.accumulator());
             let (is_new, running) = (l.has(status, Status::New), l.i32(Status::Running as u32));
             l.store(status, running);
@@ -99,16 +109,36 @@ impl<'a> Lowerer<'a> {
             let is_stable = l.has(status, Status::Stable);
             l.only_if(is_stable, |l| l.method(&strand.stabilize, Some(status)));
             if let (Some(born), Some(births)) = (born, l.births) {
-                let (litter, start) = (l.accumulated(births), l.word_of(index, 2, 0));
+                let (litter, start) = (l.accumulated(births), l.word_of(slot, 2, 0));
                 store_run(l, born, start, &[litter.start, litter.length]);
             }
+            tallies.into_iter().for_each(|tallies| l.tally(tallies, status));
         });
-        if let Some(born) = born {
-            self.admit(active.count, born);
-        } else if facts.stabilizes || facts.dies {
-            let still_active = self.select(active, ACTIVE);
-            self.set_active(still_active);
+        born.into_iter().for_each(|born| self.admit(born));
+        tallies.into_iter().for_each(|tallies| self.drop_finished(active, tallies));
+    }
+
+    /// Counts a strand as one that runs on, or as one that has finished. A launch that is repeated
+    /// counts it again, so only a zero says anything.
+    fn tally(&mut self, tallies: Value, status: Value) {
+        let is_running = self.has(status, Status::Running);
+        for (word, counts) in (0..).zip([is_running, self.not(is_running)]) {
+            let (word, count) = (self.i32(word), self.resize(counts, Scalar::I32));
+            let tally = self.op(Op::Element, &[tallies, word]);
+            self.op(Op::Atomic(AtomicOp::Add), &[tally, count]);
         }
+    }
+
+    /// Strands often all finish in one round, and then there is no list to go through.
+    fn drop_finished(&mut self, active: List, tallies: Value) {
+        let zero = self.i32(0);
+        let counts = load_run(self, tallies, zero, 2);
+        let [any_run, any_finished] = [0, 1].map(|at| self.op_with(Op::Ne, counts[at], 0));
+        self.only_if(any_finished, |l| {
+            let count = l.op(Op::Select, &[any_run, active.count, zero]);
+            let still_active = l.select(List { count, ..active }, ACTIVE);
+            l.set_active(still_active);
+        });
     }
 
     /// Whether the launch is not a trial.
@@ -135,7 +165,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Runs code that has these facts in a thread for each active strand, with the strand's
-    /// variables in scope. `body` gets its index in the list, and the variable that has its status.
+    /// variables in scope. `body` gets its slot, and the variable that has its status.
     ///
     /// If only the strands know their radii, a few of them first have a trial run, to tell those.
     fn for_each_active(&mut self, facts: &Facts, body: impl FnOnce(&mut Self, Value, Value)) {
@@ -163,7 +193,10 @@ impl<'a> Lowerer<'a> {
         body: impl FnOnce(&mut Self, Value, Value),
     ) {
         let grid = (!facts.radii.is_empty()).then(|| self.build_grid());
-        let (records, layout) = (self.records(), self.record.clone());
+        // Text is printed in the order of the threads.
+        let order = grid.filter(|_| !facts.prints).map(|grid| self.by_place(grid, active));
+        let (list, records, layout) =
+            (order.unwrap_or(active), self.records(), self.record.clone());
         let header = layout.variables.first().map_or(layout.width(), |(_, range)| range.start);
         let end_of = |is_wanted: &dyn Fn(&_) -> bool| {
             let wanted = layout.variables.iter().filter(|(id, _)| is_wanted(id));
@@ -173,8 +206,7 @@ impl<'a> Lowerer<'a> {
         let used = end_of(&|id| facts.reads.contains(id)).max(changed);
         let within =
             |end: usize| layout.variables.iter().filter(move |(_, range)| range.end <= end);
-        self.launch(active.count, facts, |l, index| {
-            let slot = l.slot_at(active, index);
+        let run = |l: &mut Self, slot| {
             let leaves = l.read_record(records, slot, 0..used);
             within(used).for_each(|(id, range)| {
                 l.declare(*id, Binding::Data(leaves[range.clone()].to_vec()))
@@ -182,7 +214,7 @@ impl<'a> Lowerer<'a> {
             let cells: Vec<_> =
                 l.force_all(&leaves[..header]).into_iter().map(|value| l.cell(value)).collect();
             l.search = grid.map(|grid| l.begin_search(grid, slot, cells.get(1).copied()));
-            body(l, index, cells[0]);
+            body(l, slot, cells[0]);
             let values: Vec<_> = cells.iter().map(|&cell| l.load(cell)).collect();
             let mut leaves = l.terms(&values);
             leaves.extend(within(changed).flat_map(|(id, _)| l.variable(*id)));
@@ -193,6 +225,22 @@ impl<'a> Lowerer<'a> {
                 let is_real = l.is_real();
                 l.only_if(is_real, |l| l.write_record(records, slot, 0, &leaves));
             });
+        };
+        self.launch(list.count, facts, |l, index| {
+            let slot = l.slot_at(list, index);
+            let is_active = if order.is_some() { l.has_status(slot, ACTIVE) } else { l.bool(true) };
+            l.only_if(is_active, |l| run(l, slot));
         });
+    }
+
+    /// The grid's list, if enough of it is active to keep lanes busy. A trial keeps to its own.
+    fn by_place(&mut self, grid: Grid, active: List) -> List {
+        let (living, is_real) = (grid.strands(), self.is_real());
+        let half = self.op_with(Op::LShr, living.count, 1);
+        let is_busy = self.op(Op::ULe, &[half, active.count]);
+        let suits = self.op(Op::And, &[is_busy, is_real]);
+        let [slots, count] = [[living.slots, active.slots], [living.count, active.count]]
+            .map(|[theirs, own]| self.op(Op::Select, &[suits, theirs, own]));
+        List { slots, count }
     }
 }
