@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::array::zeroed;
+use crate::recode::zeroed;
 use crate::{Dtype, Error, Header, Reader, Recode, Scalar, invalid};
 
 /// What a file says about where its samples lie.

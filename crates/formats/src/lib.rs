@@ -12,13 +12,15 @@ mod nifti;
 mod npy;
 mod nrrd;
 mod picture;
+mod recode;
 mod staged;
 mod stream;
 mod texel;
 
-pub use array::{Array, Dtype, Field, Header, Recode, Run, Scalar};
+pub use array::{Dtype, Field, Header, Run, Scalar};
 pub use file::{Error, FileKind, Reader};
 pub use grid::Grid;
+pub use recode::{Array, Recode};
 pub use staged::Staged;
 pub use texel::{Encoding, Packing, TexelFormat};
 

@@ -2,9 +2,9 @@
 
 use std::io::{self, Read, Write};
 
-use crate::array::PART_BYTES;
 use crate::file::{Body, Source};
 use crate::literal::Literal;
+use crate::recode::PART_BYTES;
 use crate::{Array, Dtype, Field, Header, Run, Scalar, invalid};
 
 const MAGIC: &[u8] = b"\x93NUMPY";

@@ -41,7 +41,7 @@ pub use op::{
     Access, Along, AtomicOp, Builtin, DeviceKind, Effect, Op, Regrouping, Team, Unrolling,
 };
 pub use rewriter::{Rewrite, Rewriter, rewrite};
-pub use source::{Location, SourceFile, Sources, Span, decode_source};
+pub use source::{Location, SourceFile, Sources, Span, decode_source, escaped_control};
 pub use text::{ParseError, parse};
 pub use types::{Matrix, Scalar, Space, Struct, Type, Types};
 pub use uses::Uses;

@@ -115,6 +115,11 @@ pub fn decode_source(bytes: &[u8]) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
+/// The control character that a letter stands for after a backslash, in C and both languages.
+pub fn escaped_control(letter: char) -> Option<char> {
+    "abtnvfr".find(letter).map(|at| char::from(7 + at as u8))
+}
+
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
     let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
     String::from_utf16_lossy(&units)

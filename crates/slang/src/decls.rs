@@ -1,5 +1,6 @@
 //! The table of every declaration in a program. A declaration is also the scope of those inside it.
 
+use std::mem::{Discriminant, discriminant};
 use std::ops::Index;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -220,14 +221,18 @@ impl<'a> Decls<'a> {
     pub fn primary(&self, id: DeclId) -> Option<DeclId> {
         let decl = &self[id];
         decl.generics.filter(|generics| generics.specialises())?;
-        self.named(decl.parent, decl.name)
-            .iter()
-            .copied()
-            .find(|&other| self[other].generics.is_some())
+        let mut namesakes = self.named(decl.parent, decl.name).iter().copied();
+        namesakes.find(|&other| self.template_key(other) == self.template_key(id))
+    }
+
+    /// What a template and its specialisations have in common.
+    fn template_key(&self, id: DeclId) -> (DeclId, Name, Discriminant<DeclKind<'a>>, bool) {
+        let decl = &self[id];
+        (decl.parent, decl.name, discriminant(&decl.kind), decl.generics.is_some())
     }
 
     pub fn specialisations_of(&self, template: DeclId) -> Vec<DeclId> {
-        let key = |id: DeclId| (self[id].parent, self[id].name, self[id].generics.is_some());
+        let key = |id| self.template_key(id);
         self.specialisations
             .iter()
             .copied()

@@ -3,6 +3,7 @@ template<typename A> struct Pick<A, int> {}; // error: more than one specialisat
 template<typename B> struct Pick<int, B> {};
 static Pick<int, int> both;
 
+template<> static const int Pick<float, float> = 1; // error: no template of this name
 template<> struct Lone<int> {}; // error: no template of this name
 
 template<typename T> void f(T x) {}

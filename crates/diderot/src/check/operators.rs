@@ -221,8 +221,7 @@ fn inapplicable(operator: Word<'_>, args: &[Expr]) -> Diagnostic {
         "==" | "!=" if args.iter().all(is_shaped) => {
             "compare the norm of the difference: `|a - b| == 0`"
         }
-        "∇" if is_field => "`∇` takes a scalar field, and `∇⊗` any other",
-        "∇⊗" if is_field => "`∇` takes a scalar field, and `∇⊗` any other",
+        "∇" | "∇⊗" if is_field => "`∇` takes a scalar field, and `∇⊗` any other",
         "∇" | "∇⊗" | "∇•" | "∇×" if !is_field => {
             "only a field has derivatives: `∇F(x)` is `(∇F)(x)`"
         }

@@ -1,7 +1,7 @@
 //! Source text to tokens.
 
 use logos::Logos;
-use raddle_ir::{Diagnostic, SourceFile, Span};
+use raddle_ir::{Diagnostic, SourceFile, Span, escaped_control};
 
 use super::Version;
 
@@ -128,15 +128,8 @@ fn escaped(rest: &mut std::str::Chars<'_>) -> Result<char, String> {
         rest.nth(2);
         return Ok(code.into());
     }
-    Ok(match rest.next().unwrap_or(' ') {
-        'a' => '\x07',
-        'b' => '\x08',
-        'f' => '\x0C',
-        'n' => '\n',
-        'r' => '\r',
-        't' => '\t',
-        'v' => '\x0B',
-        same @ ('\\' | '"') => same,
-        other => return Err(format!("`\\{other}` is not an escape")),
-    })
+    match rest.next().unwrap_or(' ') {
+        same @ ('\\' | '"') => Ok(same),
+        other => escaped_control(other).ok_or_else(|| format!("`\\{other}` is not an escape")),
+    }
 }

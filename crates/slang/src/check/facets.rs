@@ -52,10 +52,14 @@ impl<'a> Checker<'a> {
             self.constraints(self.decls[param].parent);
         }
         self.open_facets.push((ty, Vec::new()));
-        self.deeper(self.decls[self.cx.scope].span, |this| {
+        let found = self.deeper(self.decls[self.cx.scope].span, |this| {
             this.add_declared_facets(ty);
             this.add_extension_facets(ty);
         });
+        // Even past a limit a type has its own members, since lowering counts on a lambda's.
+        if found.is_none() {
+            self.add_own_facet(ty);
+        }
         let mut facets = self.open_facets.pop().map_or(Vec::new(), |(_, facets)| facets);
         // What a parameter is required to have comes before what an extension would give it.
         if !self.is_abstract(ty) {
@@ -93,15 +97,21 @@ impl<'a> Checker<'a> {
         for interface in self.assumed_interfaces(ty) {
             self.add_base(ty, interface, None, OWN);
         }
-        let Some(head) = self.head(ty).filter(|_| !self.is_interface(ty)) else { return };
+        if let Some(head) = self.add_own_facet(ty) {
+            self.add_bases_of(ty, head, Some(head.decl), REQUIRED);
+        }
+    }
+
+    fn add_own_facet(&mut self, ty: Ty) -> Option<DeclRef> {
+        let scope = self.head(ty).filter(|_| !self.is_interface(ty))?;
         self.found_facets().push(Facet {
-            scope: head,
+            scope,
             owner: ty,
             interface: None,
             origin: None,
             rank: OWN,
         });
-        self.add_bases_of(ty, head, Some(head.decl), REQUIRED);
+        Some(scope)
     }
 
     /// The interfaces that an abstract type is known to have, and those that `where` clauses state.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use raddle_ir::Span;
 
-use super::body::Function;
 use super::fields::Fields;
+use super::locals::Function;
 use super::lookup::Found;
 use super::meaning::Overloads;
 use super::signature::Param;

@@ -17,6 +17,8 @@ pub enum Meaning {
     Namespace(DeclId),
     /// A generic type that has not been given its own arguments.
     Generic(DeclRef),
+    /// The same for a variable template.
+    GenericVariable(DeclRef),
     Functions(Overloads),
 }
 
@@ -45,6 +47,7 @@ impl Meaning {
         match self {
             Meaning::Value(_) => "a value",
             Meaning::Type(_) | Meaning::Opened(..) | Meaning::Generic(_) => "a type",
+            Meaning::GenericVariable(_) => "a template without its arguments",
             Meaning::Namespace(_) => "a namespace",
             Meaning::Functions(_) => "a function",
         }
@@ -203,6 +206,9 @@ impl<'a> Checker<'a> {
         match decl.kind {
             DeclKind::Namespace => Meaning::Namespace(first.decl),
             DeclKind::GenericParam(_) => self.parameter_meaning(first, span),
+            DeclKind::Var(_) if self.generics(first.decl).written > 0 => {
+                Meaning::GenericVariable(first.reference())
+            }
             DeclKind::Var(_) | DeclKind::Case(_) => {
                 Meaning::Value(self.variable(first, object, span))
             }
@@ -298,6 +304,12 @@ impl<'a> Checker<'a> {
         let args: Tys = args.iter().map(|arg| self.generic_argument(arg)).collect();
         match base {
             Meaning::Generic(generic) => Meaning::Type(self.apply_type(generic, &args, span)),
+            Meaning::GenericVariable(generic) => {
+                let instance = self.apply(generic, &args, span);
+                Meaning::Value(
+                    instance.map_or(Expr::error(span), |it| self.variable_instance(it, span)),
+                )
+            }
             Meaning::Type(_) if args.is_empty() => base,
             Meaning::Functions(overloads) => {
                 Meaning::Functions(Overloads { explicit: args, ..overloads })

@@ -19,7 +19,9 @@ mod generics;
 mod hlsl;
 mod infer;
 mod lambda;
+mod locals;
 mod lookup;
+mod loops;
 mod meaning;
 mod member;
 mod operators;
@@ -96,7 +98,7 @@ struct Context {
     /// The generic arguments, in a body that is checked for each instance.
     bound: Option<List>,
     /// The body that is being checked, after those around it if it is a lambda's.
-    functions: Vec<body::Function>,
+    functions: Vec<locals::Function>,
     /// The pack that `each` has named, for each `expand` around this point.
     expansions: Vec<Option<Ty>>,
     /// Kept apart so that an attempt can take back its own, but not those of a query that it ran.

@@ -4,7 +4,7 @@ use raddle_ir::{DeviceKind, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::body::Target;
+use super::locals::Target;
 use crate::syntax::ast::{self, Name};
 use crate::tree::{Case, Expr, ExprKind, Stmt, any_stmt};
 use crate::types::Ty;

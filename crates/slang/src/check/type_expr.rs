@@ -104,7 +104,7 @@ impl<'a> Checker<'a> {
     pub(super) fn nominal(&mut self, named: DeclRef) -> Ty {
         let decl = &self.decls[named.decl];
         let term = match (decl.name.as_str(), &self.types[named.args]) {
-            _ if !decl.is_library() => Term::Named(self.specialised_struct(named)),
+            _ if !decl.is_library() => Term::Named(self.specialised_decl(named)),
             ("vector", &[element, count]) => Term::Vector(element, count),
             ("matrix", &[element, rows, columns]) => {
                 Term::Matrix(element, rows, columns, self.matrix_order)
@@ -148,15 +148,35 @@ impl<'a> Checker<'a> {
 
     /// Applies a generic type, which has the arguments of the declarations around it.
     pub(super) fn apply_type(&mut self, generic: DeclRef, written: &[Ty], span: Span) -> Ty {
+        let applied = self.apply(generic, written, span);
+        let ty = applied.and_then(|applied| self.declared_type(applied)).unwrap_or(Ty::ERROR);
+        self.check_dimensions(ty, span)
+    }
+
+    /// The instance for some written arguments, or `None` once it is reported that they do not fit.
+    pub(super) fn apply(
+        &mut self,
+        generic: DeclRef,
+        written: &[Ty],
+        span: Span,
+    ) -> Option<DeclRef> {
+        let instance =
+            self.instance_of(generic, written).map_err(|problem| self.error(span, problem));
+        let applied = instance.ok()?;
+        if self.decls[generic.decl].generics.is_some_and(|own| !own.constraints.is_empty()) {
+            self.obligations.push(Obligation { applied, scope: self.cx.scope, span });
+        }
+        Some(applied)
+    }
+
+    fn instance_of(&mut self, generic: DeclRef, written: &[Ty]) -> Result<DeclRef, String> {
         let generics = self.generics(generic.decl);
         let params = &generics.params[..generics.written];
         let name = self.decls[generic.decl].name;
         let mut args = self.types.items(generic.args);
-        let Some(given) = self.distribute(params, written) else {
-            let message =
-                format!("`{name}` takes {} generic arguments, not {}", params.len(), written.len());
-            return self.fail_type(span, message);
-        };
+        let given = self.distribute(params, written).ok_or_else(|| {
+            format!("`{name}` takes {} generic arguments, not {}", params.len(), written.len())
+        })?;
         for (&param, given) in params.iter().zip(given) {
             let so_far = self.types.list(&args);
             let default = |this: &mut Self| {
@@ -164,26 +184,12 @@ impl<'a> Checker<'a> {
                     this.default_argument(param).map(|default| this.subst(default, so_far));
                 default.or_else(|| this.is_pack_param(param).then(|| this.types.pack(&[])))
             };
-            let Some(arg) = given.or_else(|| default(self)) else {
-                return self.fail_type(
-                    span,
-                    format!("`{name}` needs an argument for `{}`", self.decls[param].name),
-                );
-            };
-            match self.fit_argument(param, arg) {
-                Ok(arg) => args.push(arg),
-                Err(problem) => return self.fail_type(span, problem),
-            }
+            let arg = given.or_else(|| default(self)).ok_or_else(|| {
+                format!("`{name}` needs an argument for `{}`", self.decls[param].name)
+            })?;
+            args.push(self.fit_argument(param, arg)?);
         }
-        let applied = DeclRef { args: self.types.list(&args), ..generic };
-        if self.decls[generic.decl]
-            .generics
-            .is_some_and(|generics| !generics.constraints.is_empty())
-        {
-            self.obligations.push(Obligation { applied, scope: self.cx.scope, span });
-        }
-        let ty = self.declared_type(applied).unwrap_or(Ty::ERROR);
-        self.check_dimensions(ty, span)
+        Ok(DeclRef { args: self.types.list(&args), ..generic })
     }
 
     /// Gives written arguments to parameters. Packs share what is left over equally.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use raddle_ir::{Diagnostic, Span};
 
-use super::body::Role;
+use super::locals::Role;
 use super::meaning::{Meaning, Overloads};
 use super::{Checker, Signature};
 use crate::decls::DeclKind;

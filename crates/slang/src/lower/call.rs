@@ -5,7 +5,8 @@ use std::sync::Arc;
 use raddle_ir::{Diagnostic, Op, Value, Values};
 
 use super::control::Exit;
-use super::function::{Instance, Knowledge, Passing, Shape};
+use super::function::{Passing, Shape};
+use super::instances::{Instance, Knowledge};
 use super::place::{Place, Use};
 use super::{Frame, Lowerer};
 use crate::check::{Mode, Param, Signature};

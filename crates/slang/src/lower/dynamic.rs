@@ -12,7 +12,8 @@ use raddle_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
-use super::function::{Job, Passing, Shape};
+use super::function::{Passing, Shape};
+use super::instances::Job;
 use super::place::Place;
 use crate::check::{Mode, Registered};
 use crate::types::{DeclRef, Term, Ty};

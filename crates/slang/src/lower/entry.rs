@@ -4,7 +4,8 @@ use raddle_ir::{Builtin, Diagnostic, Function, Host, Inlining, Op, Value, Values
 use rustc_hash::FxHashSet;
 
 use super::Lowerer;
-use super::function::{Job, Shape};
+use super::function::Shape;
+use super::instances::Job;
 use super::place::Place;
 use crate::EntryKind;
 use crate::check::Field;

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowerer;
 use super::constant::MAX_IN_REGISTERS;
-use super::function::{Job, Shape};
+use super::function::Shape;
+use super::instances::Job;
 use super::place::Place;
 use crate::check::{VariableKind, is_coherent};
 use crate::decls::DeclId;

@@ -8,12 +8,14 @@ mod arrays;
 mod call;
 mod constant;
 mod control;
+mod data_types;
 mod dynamic;
 mod entry;
 mod expr;
 mod function;
 mod globals;
 mod host;
+mod instances;
 mod intrinsic;
 mod parameters;
 mod place;
@@ -44,7 +46,7 @@ struct Lowerer<'c, 'a> {
     module: Module,
     errors: Vec<Diagnostic>,
     types: types::Lowered,
-    functions: function::Functions,
+    functions: instances::Functions,
     globals: globals::Globals,
     parameters: parameters::Parameters,
     dynamic: dynamic::Dynamic,

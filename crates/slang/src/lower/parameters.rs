@@ -3,9 +3,7 @@
 //! A parameter's plain data is one run of the uniform block. Each resource within it is a buffer of
 //! its own, and those have consecutive slots.
 
-use raddle_ir::interface::{
-    Binding, BufferKind, DataField, DataShape, DataType, Interface, Parameter, UniformKind,
-};
+use raddle_ir::interface::{Binding, BufferKind, Interface, Parameter, UniformKind};
 use raddle_ir::{Global, GlobalId, Op, Space, Span, Storage, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
@@ -20,8 +18,6 @@ use crate::types::{DeclRef, Term, Ty};
 const MAX_CHOICES: u32 = 256;
 /// The most resources that a program can have.
 const MAX_SLOTS: u64 = 1 << 16;
-/// How many pointers deep a parameter's type is described.
-const MAX_POINTERS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
@@ -65,7 +61,7 @@ pub(super) struct BufferField {
 }
 
 /// The type with nothing in place of each view.
-fn without_resources(ty: &Type) -> Type {
+pub fn without_resources(ty: &Type) -> Type {
     match ty {
         Type::View(_) | Type::NdArray(_) => Type::structure([]),
         _ if !holds_resources(ty) => ty.clone(),
@@ -273,70 +269,6 @@ impl Lowerer<'_, '_> {
             if self.buffer_field(&field).is_some() { 1 } else { self.slot_count(field.ty) }
         };
         fields.map(count).fold(0, u64::saturating_add)
-    }
-
-    /// `pointers` has the types to which the pointers on the way here point.
-    pub(super) fn data_type(&mut self, ty: Ty, pointers: &mut Vec<Ty>) -> DataType {
-        self.spend(4);
-        let lowered = without_resources(&self.ir_type(ty));
-        let layout = self.laid_out(&lowered);
-        let shape = match (self.checker.types[ty], &layout, self.number_of(ty)) {
-            (Term::Pointer(target), ..)
-                if pointers.contains(&target)
-                    || pointers.len() == MAX_POINTERS
-                    || !self.errors.is_empty() =>
-            {
-                DataShape::Opaque
-            }
-            (Term::Pointer(target), ..) => {
-                pointers.push(target);
-                let target =
-                    self.data_type(if target == Ty::VOID { Ty::UINT } else { target }, pointers);
-                pointers.pop();
-                DataShape::Pointer(Box::new(target))
-            }
-            (Term::Array(element, _), &Type::Array(_, count), _) => {
-                DataShape::Array { element: Box::new(self.data_type(element, pointers)), count }
-            }
-            (_, &Type::Array(_, count), Some(element)) => DataShape::Vector { element, count },
-            (_, Type::Matrix(matrix), Some(element)) => DataShape::Matrix {
-                element,
-                rows: matrix.rows.into(),
-                columns: matrix.columns.into(),
-                order: matrix.order,
-            },
-            (_, _, Some(number)) => DataShape::Number(number),
-            _ => self.struct_shape(ty, &layout, pointers),
-        };
-        DataType { name: self.checker.show(ty), size: layout.size(), shape }
-    }
-
-    fn struct_shape(&mut self, ty: Ty, layout: &Type, pointers: &mut Vec<Ty>) -> DataShape {
-        let Some(fields) = self.checker.fields(ty) else { return DataShape::Opaque };
-        let mut described = Vec::new();
-        for (index, field) in fields.iter().enumerate() {
-            let Some((_, offset)) =
-                layout.member(index as u32).filter(|(member, _)| member.size() > 0)
-            else {
-                continue;
-            };
-            let inner = self.data_type(field.ty, pointers);
-            match (self.field_name(ty, index, field), inner.shape) {
-                (None, shape) if inner.size == layout.size() => return shape,
-                (None, DataShape::Struct(inherited)) => {
-                    described.extend(
-                        inherited
-                            .into_iter()
-                            .map(|field| DataField { offset: offset + field.offset, ..field }),
-                    );
-                }
-                (None, _) => return DataShape::Opaque,
-                (Some(name), shape) => {
-                    described.push(DataField { name, offset, ty: DataType { shape, ..inner } })
-                }
-            }
-        }
-        DataShape::Struct(described)
     }
 
     pub(super) fn parameter(&mut self, decl: DeclId, ty: Ty) -> Place {

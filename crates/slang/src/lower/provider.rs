@@ -8,7 +8,7 @@ use raddle_ir::{Diagnostic, FuncId, Library, Module, Scalar};
 use rustc_hash::FxHashMap;
 
 use super::Lowerer;
-use super::function::Instance;
+use super::instances::Instance;
 use crate::types::Ty;
 use crate::{Options, Program};
 

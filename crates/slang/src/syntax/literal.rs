@@ -100,14 +100,7 @@ fn escape(text: &str) -> Result<(Option<char>, usize), String> {
         'x' => return numeric_escape(text, 1, 16, 8),
         'u' => return numeric_escape(text, 1, 16, 4),
         'U' => return numeric_escape(text, 1, 16, 8),
-        'n' => '\n',
-        't' => '\t',
-        'r' => '\r',
-        'a' => '\x07',
-        'b' => '\x08',
-        'v' => '\x0B',
-        'f' => '\x0C',
-        other => other,
+        other => raddle_ir::escaped_control(other).unwrap_or(other),
     };
     Ok((Some(simple), first.len_utf8()))
 }

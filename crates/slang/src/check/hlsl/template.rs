@@ -3,6 +3,7 @@
 use raddle_ir::{Diagnostic, Span};
 
 use crate::check::Checker;
+use crate::check::VariableKind;
 use crate::check::lookup::Found;
 use crate::check::meaning::Meaning;
 use crate::decls::{DeclId, DeclKind};
@@ -60,8 +61,8 @@ impl Checker<'_> {
         (self.subst_list(pattern.args, args) == instance.args).then_some(DeclRef { args, ..own })
     }
 
-    /// The most specific declaration for an instance of a struct.
-    pub(in crate::check) fn specialised_struct(&mut self, instance: DeclRef) -> DeclRef {
+    /// The most specific declaration for an instance of a struct or a variable.
+    pub(in crate::check) fn specialised_decl(&mut self, instance: DeclRef) -> DeclRef {
         let is_open = self.types[instance.args].iter().any(|&arg| self.types.has_params(arg));
         if is_open || self.decls.specialisations.is_empty() {
             return instance;
@@ -80,6 +81,17 @@ impl Checker<'_> {
             self.diagnostics.push(error.with_label(self.decls[second.decl].span, "so does this"));
         }
         best.unwrap_or(instance)
+    }
+
+    /// An instance of a variable template, which must be a constant.
+    pub(in crate::check) fn variable_instance(&mut self, instance: DeclRef, span: Span) -> Expr {
+        let instance = self.specialised_decl(instance);
+        if self.variable_kind(instance.decl) != VariableKind::Constant {
+            return self.fail(span, "a variable template must be `static const`");
+        }
+        let ty = self.variable_type(instance.decl);
+        let ty = self.subst(ty, instance.args);
+        Expr::new(ExprKind::Global(instance), ty, span)
     }
 
     /// The function that is called for an instance of a function template.
@@ -197,13 +209,15 @@ impl Checker<'_> {
                 DeclKind::Function(_) if self.generics(id).written > 0 => {
                     "a function can only be specialised in full: overload it instead"
                 }
-                DeclKind::Function(_) | DeclKind::Struct(_) if self.decls.primary(id).is_some() => {
+                DeclKind::Function(_) | DeclKind::Struct(_) | DeclKind::Var(_)
+                    if self.decls.primary(id).is_some() =>
+                {
                     continue;
                 }
-                DeclKind::Function(_) | DeclKind::Struct(_) => {
+                DeclKind::Function(_) | DeclKind::Struct(_) | DeclKind::Var(_) => {
                     "there is no template of this name to specialise"
                 }
-                _ => "only structs and functions can be specialised",
+                _ => "only structs, functions and variables can be specialised",
             };
             self.error(decl.span, problem);
         }

@@ -65,17 +65,12 @@ pub enum Keyword {
     Coherent,
     RowMajor,
     ColumnMajor,
-    Unorm,
-    Snorm,
     Inline,
     Override,
     NoDiff,
-    Dyn,
     /// `__prefix` and `__postfix`, on `operator++` and `operator--`.
     Prefix,
     Postfix,
-    /// One that only graphics stages heed: `nointerpolation`, `triangle`, `vertices` and the like.
-    Graphics,
 }
 
 /// A set of [`Keyword`]s.

@@ -114,7 +114,7 @@ impl Parser<'_, '_> {
     fn note(&mut self, decl: &Decl) {
         let meaning = match &decl.kind {
             DeclKind::Var(_) if decl.generics.is_none() => Meaning::Value,
-            DeclKind::Function(_) => Meaning::Function,
+            DeclKind::Function(_) | DeclKind::Var(_) => Meaning::Function,
             DeclKind::Alias { .. } | DeclKind::AssociatedType { .. } => Meaning::Type,
             DeclKind::Struct(_) | DeclKind::Enum(_) => Meaning::Type,
             _ => return,

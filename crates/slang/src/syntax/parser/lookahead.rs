@@ -11,6 +11,7 @@ use super::{Keyword, Kind, Language, Parser, Token};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Meaning {
     Type,
+    /// Or a variable template.
     Function,
     Value,
 }
@@ -249,7 +250,8 @@ impl Parser<'_, '_> {
     pub(super) fn is_at_generic_arguments(&self) -> bool {
         let Some(close) = self.partner(self.at) else { return false };
         let name = self.tokens[self.at - 1].text;
-        let is_value = if self.at >= 2 && matches!(self.tokens[self.at - 2].text, "." | "->") {
+        let is_member = self.at >= 2 && matches!(self.tokens[self.at - 2].text, "." | "->");
+        let is_value = if is_member {
             matches!(name, "x" | "y" | "z" | "w")
         } else {
             self.names.meaning(name) == Some(Meaning::Value)
@@ -258,6 +260,7 @@ impl Parser<'_, '_> {
             "(" | ")" | "[" | "]" | "{" | "}" | "." | "::" | "," | ";" | ":" | "?" | "=="
             | "!=" => true,
             "*" | "&" | "&&" | "||" | "/" | "%" | "|" | "^" => true,
+            _ if !is_member && self.names.meaning(name) == Some(Meaning::Function) => true,
             _ => self.in_angles || self.is_type_name(self.at - 1),
         };
         !is_value && may_follow

@@ -28,17 +28,14 @@ fn keywords(word: &str) -> Option<Keywords> {
         "globallycoherent" | "coherent" => Keyword::Coherent,
         "row_major" => Keyword::RowMajor,
         "column_major" => Keyword::ColumnMajor,
-        "unorm" => Keyword::Unorm,
-        "snorm" => Keyword::Snorm,
         "inline" => Keyword::Inline,
         "override" => Keyword::Override,
         "no_diff" => Keyword::NoDiff,
-        "dyn" => Keyword::Dyn,
         "__prefix" => Keyword::Prefix,
         "__postfix" => Keyword::Postfix,
         "nointerpolation" | "noperspective" | "linear" | "sample" | "centroid" | "point"
         | "line" | "triangle" | "lineadj" | "triangleadj" | "vertices" | "indices"
-        | "primitives" | "payload" | "pervertex" => Keyword::Graphics,
+        | "primitives" | "payload" | "pervertex" | "unorm" | "snorm" | "dyn" => return Some(none),
         "shared" | "highp" | "mediump" | "lowp" | "restrict" | "readonly" | "writeonly"
         | "dynamic_uniform" | "reordercoherent" | "explicit" | "param" | "require" | "__global"
         | "__extern_cpp" => {

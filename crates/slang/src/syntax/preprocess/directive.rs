@@ -114,7 +114,7 @@ impl<'a> Preprocessor<'a, '_> {
             return self.give_up(span, format!("includes nest more than {MAX_INCLUDE_DEPTH} deep"));
         }
         let Some(from) = self.open.last() else { return };
-        match self.includes.include(&path.replace('\\', "/"), from.name) {
+        match self.includes.include(&path, from.name) {
             Ok(file) => {
                 let is_wanted = !self.once.contains(&*file.name);
                 // Even a file that is passed over has been read.
