@@ -43,6 +43,7 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
     }
     let exchange = waves::exchange(module, gang);
     let mut program = Program {
+        target,
         exchange,
         analysis: Analysis::new(module, gang),
         private: PrivateLayout::of(module),
@@ -56,6 +57,7 @@ pub(crate) fn vectorise(module: &mut Module, target: &Target) {
 
 /// The vector functions made so far.
 struct Program<'m> {
+    target: &'m Target,
     analysis: Analysis<'m>,
     private: PrivateLayout,
     exchange: Option<GlobalId>,
@@ -68,14 +70,14 @@ impl Program<'_> {
         if let Some(&id) = self.instances.get(&(instance.clone(), gang)) {
             return id;
         }
-        let module = self.analysis.module;
+        let (module, target) = (self.analysis.module, self.target);
         let (old, shapes) = (&module.functions[instance.0], self.analysis.shapes(&instance));
         let mut vectoriser = Vectoriser {
             program: self,
             gang,
             is_whole_group: module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1),
             shapes: shapes.clone(),
-            windows: Windows::of(module, old, &shapes, gang),
+            windows: Windows::of(module, target, old, &shapes, gang),
             segments: SecondaryMap::new(),
             mask: Values::new(),
             may_be_idle: false,

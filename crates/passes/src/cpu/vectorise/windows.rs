@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Vectoriser;
 use super::memory::Part;
 use super::values::or_zero;
+use crate::Target;
 use crate::cpu::gang::Gang;
 use crate::cpu::neighbours::is_whole_length;
 use crate::cpu::shapes::{Shape, Shapes};
@@ -49,7 +50,17 @@ pub(super) struct Windows {
 }
 
 impl Windows {
-    pub(super) fn of(module: &Module, function: &Function, shapes: &Shapes, gang: Gang) -> Windows {
+    pub(super) fn of(
+        module: &Module,
+        target: &Target,
+        function: &Function,
+        shapes: &Shapes,
+        gang: Gang,
+    ) -> Windows {
+        // A batch's reads are made ahead of the writes among them.
+        if target.aliasing {
+            return Windows::default();
+        }
         // Narrower machines have no shuffle by run-time indices.
         if gang.width < 8 || gang.span() < gang.width || module.kernel.group_size[1] == 1 {
             return Windows::default();
