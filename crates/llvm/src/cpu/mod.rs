@@ -2,7 +2,8 @@
 //!
 //! The kernel is `raddle_kernel(uniforms, buffers, launch, scratch, x_begin, x_end, y, z)`, where
 //! `buffers` holds an address and a size for each slot, and `launch` the group counts, the number
-//! of slots, and the address of a byte that is set to stop it. Shared and private memory lie in the worker's `scratch`.
+//! of slots, and the address of a byte that is set to stop it. Shared and private memory lie in
+//! the worker's `scratch`.
 
 mod access;
 mod gather;

@@ -88,25 +88,33 @@ fn is_short(function: &Function, graph: &Graph, first: Block, last: Block) -> bo
         let (counter, _) = function.split_constant(value);
         let at = graph.blocks[first].params.iter().position(|&param| param == counter)?;
         let (stepped, step) = function.split_constant(*next.get(at)?);
-        (stepped == counter && step > 0).then_some(counter)
+        (stepped == counter && step > 0).then_some((counter, step as u64))
     };
     let is_always_in_bounds = |index: Value| {
         blocks().flat_map(|block| &block.insts).map(|&inst| &function[inst]).any(|inst| {
             matches!(inst.op, Op::Read(_))
-                && counter(inst.args[1]) == Some(index)
+                && counter(inst.args[1]).is_some_and(|(counter, _)| counter == index)
                 && function.as_bits(inst.args[2]) == Some(1)
         })
     };
     let leaves = |arm: Block| matches!(graph.blocks[arm].exit, Exit::Jump(to, _) if to > last);
-    blocks().any(|block| match block.exit {
+    let is_on_every_trip = |test: Block| {
+        let earlier = blocks().take((test.as_u32() - first.as_u32()) as usize);
+        earlier.flat_map(|block| block.exit.successors()).all(|to| to <= test || to > last)
+    };
+    (first.as_u32()..).map(Block::from_u32).zip(blocks()).any(|(test, block)| match block.exit {
         Exit::Branch { condition, then, otherwise }
-            if (leaves(then) || leaves(otherwise))
-                && let Some(
-                    (Op::SLt | Op::ULt, &[value, bound]) | (Op::SLe | Op::ULe, &[bound, value]),
-                ) = function.expression(condition)
-                && let Some(counter) = counter(value) =>
+            if let Some((value, bound, at_bound)) = match function.expression(condition) {
+                Some((Op::SLt | Op::ULt, &[value, bound])) => Some((value, bound, otherwise)),
+                Some((Op::SLe | Op::ULe, &[bound, value])) => Some((value, bound, then)),
+                _ => None,
+            } && let Some((counter, step)) = counter(value)
+                && leaves(at_bound)
+                && is_on_every_trip(test) =>
         {
-            function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS)
+            // A counter that wraps could step over every value that ends the loop.
+            let room = (function.scalar(counter).ones() >> 1).saturating_sub(step);
+            function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS.min(room))
                 || is_always_in_bounds(counter)
         }
         _ => false,
