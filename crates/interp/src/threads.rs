@@ -55,19 +55,18 @@ impl Threads {
     /// Gives a builtin's value for each thread of the wave that starts with `first`.
     pub fn query(&self, builtin: Builtin, first: Thread, values: &mut [u64]) {
         let group = position(first.group, self.groups);
-        let axis_in = |axes: [Builtin; 3]| axes.iter().position(|&axis| axis == builtin);
         let mut along = |axis: usize, origin: u32| {
             for (value, local) in values.iter_mut().zip(&self.locals[first.index..]) {
                 *value = origin.wrapping_add(local[axis]).into();
             }
         };
-        if let Some(axis) = axis_in(Builtin::GLOBAL) {
+        if let Some(axis) = builtin.axis_in(Builtin::GLOBAL) {
             along(axis, group[axis].wrapping_mul(self.group_size[axis]));
-        } else if let Some(axis) = axis_in(Builtin::LOCAL) {
+        } else if let Some(axis) = builtin.axis_in(Builtin::LOCAL) {
             along(axis, 0);
-        } else if let Some(axis) = axis_in(Builtin::GROUP) {
+        } else if let Some(axis) = builtin.axis_in(Builtin::GROUP) {
             values.fill(group[axis].into());
-        } else if let Some(axis) = axis_in(Builtin::GROUP_COUNT) {
+        } else if let Some(axis) = builtin.axis_in(Builtin::GROUP_COUNT) {
             values.fill(self.groups[axis].into());
         } else {
             let origin = if builtin == Builtin::LocalIndex { first.index as u64 } else { 0 };

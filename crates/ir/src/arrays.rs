@@ -115,7 +115,7 @@ impl<'a> ArrayLoop<'a> {
 
 impl Builder {
     /// Builds a region of an array operation, which yields what `fill` gives.
-    pub fn yielding(
+    fn yielding(
         &mut self,
         params: &[Type],
         fill: impl FnOnce(&mut Builder, &[Value]) -> Values,

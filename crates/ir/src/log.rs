@@ -7,9 +7,6 @@
 use crate::interface::Number;
 use crate::{Message, MessageId};
 
-/// The words of a record before its arguments.
-pub const HEADER_WORDS: u32 = 4;
-
 /// The count stays near this once it has passed it, so that it never wraps.
 pub const MAX_WORDS: u32 = 1 << 28;
 

@@ -52,12 +52,9 @@ impl Run {
             _ => return None,
         };
         let (memory, index, guard) = (data.args[0], data.args[1], data.args[2]);
-        let (base, start) = match function.expression(index) {
-            Some((Op::Add, &[base, offset])) if let Some(bits) = function.as_bits(offset) => {
-                (base, i32::try_from(function.scalar(offset).signed(bits)).ok()?.into())
-            }
-            _ => (index, 0),
-        };
+        let (base, start) = function.split_constant(index);
+        // The ends of runs are subtracted from one another, which must not overflow.
+        i32::try_from(start).ok()?;
         let place =
             Place { op: data.op, memory, base, guard, scalar: function.ty(scalars[0]).clone() };
         let end = start + scalars.len() as i64;

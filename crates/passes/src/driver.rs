@@ -23,13 +23,7 @@ pub(crate) struct Pass {
 
 /// A pass that cannot fail.
 pub(crate) const fn pass(name: &'static str, run: fn(&mut Module, &Target)) -> Pass {
-    Pass {
-        name,
-        run: Run::Total(run),
-        applies: |_| true,
-        takes_host_code: true,
-        leaves: Stage::High,
-    }
+    Pass::new(name, Run::Total(run))
 }
 
 /// A pass that can find fault with the program.
@@ -37,16 +31,14 @@ pub(crate) const fn checked(
     name: &'static str,
     run: fn(&mut Module, &Target) -> Result<(), Diagnostic>,
 ) -> Pass {
-    Pass {
-        name,
-        run: Run::Checked(run),
-        applies: |_| true,
-        takes_host_code: true,
-        leaves: Stage::High,
-    }
+    Pass::new(name, Run::Checked(run))
 }
 
 impl Pass {
+    const fn new(name: &'static str, run: Run) -> Pass {
+        Pass { name, run, applies: |_| true, takes_host_code: true, leaves: Stage::High }
+    }
+
     pub(crate) const fn when(self, applies: fn(&Target) -> bool) -> Pass {
         Pass { applies, ..self }
     }

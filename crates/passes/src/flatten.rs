@@ -1,7 +1,7 @@
 //! Turns structured Low code into control-flow graphs: Imp.
 //!
-//! Needs single exits, and no `for`, `local` or message left. Leaves blocks in program order, with one
-//! that returns.
+//! Needs single exits, and no `for`, `local` or `assert` left. Leaves blocks in program order, of
+//! which at most one returns.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use raddle_ir::imp::{Block, BlockData, Exit, Graph, Program};

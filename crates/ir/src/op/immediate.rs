@@ -71,6 +71,11 @@ impl Builtin {
     pub const GROUP: [Builtin; 3] = [Builtin::GroupX, Builtin::GroupY, Builtin::GroupZ];
     pub const GROUP_COUNT: [Builtin; 3] =
         [Builtin::GroupCountX, Builtin::GroupCountY, Builtin::GroupCountZ];
+
+    /// Its axis, if it is one of a family such as [`Builtin::GLOBAL`].
+    pub fn axis_in(self, family: [Builtin; 3]) -> Option<usize> {
+        family.iter().position(|&member| member == self)
+    }
 }
 
 words! {

@@ -366,7 +366,7 @@ impl Op {
         }
     }
 
-    pub fn is_legal_in(self, stage: Stage) -> bool {
+    pub(crate) fn is_legal_in(self, stage: Stage) -> bool {
         self.row().3.contains(&stage)
     }
 

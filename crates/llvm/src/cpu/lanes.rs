@@ -95,7 +95,7 @@ fn permute_in_memory(out: &mut Writer, indices: &Val, sources: &[Val]) -> Val {
     }
     let indices = out.binary("and", indices, &indices.ty.constant((total - 1).into()));
     (0..ty.count()).fold(ty.poison(), |result, lane| {
-        let index = out.extract(&indices, &Ty::I32.constant(lane.into()));
+        let index = out.lane(&indices, lane);
         let address = out.offset(&table, ty, &index);
         let value = out.load(ty.scalar(), &address);
         out.insert(&result, &value, lane)
@@ -143,7 +143,7 @@ pub(super) fn each_active(
     let visit = |out: &mut Writer, lane: &Val| {
         let fetch = |(input, (slot, ty)): (&Val, &(Val, Ty))| {
             if input.is_splat() {
-                return out.extract(input, &Ty::I32.constant(0));
+                return out.lane(input, 0);
             }
             let address = out.offset(slot, *ty, lane);
             // LLVM would otherwise take each lane out of the register, which is slower.

@@ -29,12 +29,8 @@ fn pointer(name: &str) -> Val {
     Val::new(Ty::PTR, name)
 }
 
-fn bytes_past(out: &mut Writer, base: &Val, bytes: u64) -> Val {
-    out.offset(base, Ty::I8, &Ty::I64.constant(bytes))
-}
-
 pub(super) fn launch_word(out: &mut Writer, index: u64) -> Val {
-    let address = bytes_past(out, &pointer("%launch"), 4 * index);
+    let address = out.bytes_past(&pointer("%launch"), 4 * index);
     out.load_invariant(Ty::I32, &address)
 }
 
@@ -46,7 +42,7 @@ pub(super) fn checked_id(emitter: &mut Emitter<'_>, id: Value) -> Val {
 }
 
 fn table_entry(out: &mut Writer, entry: &Val) -> (Val, Val) {
-    let size = bytes_past(out, entry, 8);
+    let size = out.bytes_past(entry, 8);
     (out.load_invariant(Ty::PTR, entry), out.load_invariant(Ty::I64, &size))
 }
 
@@ -67,7 +63,7 @@ impl Memory {
         self.buffers.clear();
         for global in emitter.function.globals() {
             if let Storage::Buffer { slot, .. } = emitter.module.globals[global].storage {
-                let entry = bytes_past(emitter.out, &pointer("%buffers"), 16 * u64::from(slot));
+                let entry = emitter.out.bytes_past(&pointer("%buffers"), 16 * u64::from(slot));
                 self.buffers[global] = Some(table_entry(emitter.out, &entry));
             }
         }
@@ -94,7 +90,7 @@ impl Memory {
         if emitter.graph.function != emitter.module.kernel.function {
             return pointer("%private");
         }
-        let first = bytes_past(emitter.out, &pointer("%scratch"), self.layout.shared_bytes);
+        let first = emitter.out.bytes_past(&pointer("%scratch"), self.layout.shared_bytes);
         let Some(copy) = emitter.graph.blocks[emitter.block].private_copy else { return first };
         let copy = emitter.out.cast("zext", &emitter.value(copy), Ty::I64);
         let skipped =
@@ -110,13 +106,13 @@ impl Memory {
         match emitter.module.globals[id].storage {
             Storage::Buffer { .. } => self.buffer(emitter, memory).0,
             Storage::Uniform { offset, .. } => {
-                bytes_past(emitter.out, &pointer("%uniforms"), offset)
+                emitter.out.bytes_past(&pointer("%uniforms"), offset)
             }
             Storage::Constant(_) => pointer(&format!("@{id}")),
-            Storage::Shared { .. } => bytes_past(emitter.out, &pointer("%scratch"), offset),
+            Storage::Shared { .. } => emitter.out.bytes_past(&pointer("%scratch"), offset),
             Storage::Private { .. } => {
                 let copy = self.private_copy(emitter);
-                bytes_past(emitter.out, &copy, offset)
+                emitter.out.bytes_past(&copy, offset)
             }
         }
     }
@@ -140,7 +136,7 @@ impl Memory {
         let base = self.address(emitter, memory);
         let zero_lines = |out: &mut Writer, start: &Val, lines: std::ops::Range<u64>| {
             for line in lines {
-                let address = bytes_past(out, start, line * LINE);
+                let address = out.bytes_past(start, line * LINE);
                 out.store(&Ty::I32.times(16).constant(0), &address);
             }
         };

@@ -168,7 +168,7 @@ impl Machine for CpuMachine {
             }
             Op::MemoryOf => memory::checked_id(emitter, inst.args[0]),
             Op::Thread(count) => {
-                let axis = Builtin::GROUP_COUNT.iter().position(|&axis| axis == count)?;
+                let axis = count.axis_in(Builtin::GROUP_COUNT)?;
                 memory::launch_word(emitter.out, axis as u64)
             }
             Op::Splat | Op::Lane | Op::Permute | Op::Any | Op::All | Op::MaskBits => {

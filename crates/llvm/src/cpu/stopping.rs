@@ -29,7 +29,7 @@ impl Polls {
         if !self.blocks.is_empty() || function.ops().any(may_stop) {
             self.functions.insert(graph.function);
             let launch = Val::new(Ty::PTR, "%launch");
-            let field = emitter.out.offset(&launch, Ty::I8, &Ty::I64.constant(FLAG_OFFSET));
+            let field = emitter.out.bytes_past(&launch, FLAG_OFFSET);
             emitter.out.line(format_args!("%stop = load ptr, {field}, !invariant.load !{{}}"));
         }
     }

@@ -263,6 +263,10 @@ impl Writer {
         self.assign(ty, format_args!("getelementptr {}, {base}, {index}", element.scalar()))
     }
 
+    pub fn bytes_past(&mut self, base: &Val, bytes: u64) -> Val {
+        self.offset(base, Ty::I8, &Ty::I64.constant(bytes))
+    }
+
     pub fn load(&mut self, ty: Ty, address: &Val) -> Val {
         self.assign(ty, format_args!("load {ty}, {address}, align {}", ty.bytes()))
     }

@@ -64,13 +64,8 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, memory: &Memory, inst: &InstData) 
 /// An index as a value and a small constant, which an address takes for nothing. An `i32` index
 /// that is in bounds lies far enough below 2^31 for that value, taken as signed, not to have wrapped.
 fn split_index(function: &Function, index: Value) -> (Value, i64) {
-    if let Some((Op::Add, &[value, constant])) = function.expression(index)
-        && let Some(bits) = function.as_bits(constant)
-        && let Ok(small) = i16::try_from(function.scalar(index).signed(bits))
-    {
-        return (value, small.into());
-    }
-    (index, 0)
+    let (value, constant) = function.split_constant(index);
+    if i16::try_from(constant).is_ok() { (value, constant) } else { (index, 0) }
 }
 
 /// How many of an integer's lowest bits are sure to be zero, as far as alignment can matter.
@@ -169,9 +164,7 @@ impl Place<'_> {
             let whole = out.assign(ty, format_args!("load {ty}, {address}, {}", self.hints()));
             match ty.lanes {
                 None => vec![whole],
-                Some(count) => {
-                    (0..count).map(|at| out.extract(&whole, &Ty::I32.constant(at.into()))).collect()
-                }
+                Some(count) => (0..count).map(|at| out.lane(&whole, at)).collect(),
             }
         };
         out.either(self.guard, load, |_| self.zeros())

@@ -47,12 +47,8 @@ pub(super) struct Memory {
     writes_buffers: bool,
 }
 
-fn bytes_past(out: &mut Writer, base: &Val, bytes: u64) -> Val {
-    out.offset(base, Ty::I8, &Ty::I64.constant(bytes))
-}
-
 pub(super) fn word(out: &mut Writer, block: &Val, index: u64) -> Val {
-    let address = bytes_past(out, block, 4 * index);
+    let address = out.bytes_past(block, 4 * index);
     out.load_invariant(Ty::I32, &address)
 }
 
@@ -151,7 +147,7 @@ impl Memory {
         let block =
             if id.is_constant() { self.block(emitter) } else { Val::new(GLOBAL, "%launch") };
         let before_first = u64::from(HEADER_ROWS + self.uniform_rows - 1) * ROW;
-        let table = bytes_past(emitter.out, &block, before_first + offset);
+        let table = emitter.out.bytes_past(&block, before_first + offset);
         let address = emitter.out.offset(&table, Ty::int(128), &id);
         emitter.out.load_invariant(ty, &address)
     }
@@ -188,16 +184,15 @@ impl Memory {
                 own(self.fact(emitter, memory, 0, GLOBAL), !self.written.contains(id))
             }
             Storage::Uniform { offset, .. } => {
-                let address =
-                    bytes_past(emitter.out, &block, u64::from(HEADER_ROWS) * ROW + offset);
+                let address = emitter.out.bytes_past(&block, u64::from(HEADER_ROWS) * ROW + offset);
                 Base { align: 1 << (offset | ROW).trailing_zeros(), ..own(address, true) }
             }
             Storage::Constant(_) => own(Val::new(GLOBAL, format!("@{id}")), true),
             Storage::Shared { .. } => {
-                own(bytes_past(emitter.out, &Val::new(SHARED, "@shared"), offset), false)
+                own(emitter.out.bytes_past(&Val::new(SHARED, "@shared"), offset), false)
             }
             Storage::Private { .. } => {
-                own(bytes_past(emitter.out, &Val::new(LOCAL, "%private"), offset), false)
+                own(emitter.out.bytes_past(&Val::new(LOCAL, "%private"), offset), false)
             }
         }
     }

@@ -189,11 +189,10 @@ impl Nvptx {
     }
 
     fn builtin(&self, emitter: &mut Emitter<'_>, builtin: Builtin) -> Val {
-        let axis_in = |axes: [Builtin; 3]| axes.iter().position(|&axis| axis == builtin);
-        if let Some(axis) = axis_in(Builtin::GROUP) {
+        if let Some(axis) = builtin.axis_in(Builtin::GROUP) {
             return Val::new(Ty::I32, GROUP[axis]);
         }
-        if let Some(axis) = axis_in(Builtin::GROUP_COUNT) {
+        if let Some(axis) = builtin.axis_in(Builtin::GROUP_COUNT) {
             return self.memory.group_count(emitter, axis as u64);
         }
         let index = self.local_index(emitter.out);

@@ -10,15 +10,29 @@ pub(crate) use memory::{Root, Writes};
 pub(crate) use order::Order;
 pub(crate) use summaries::Summaries;
 
-use raddle_ir::{Function, InstData, Op, Region};
+use cranelift_entity::EntitySet;
+use raddle_ir::{Function, Inst, InstData, Op, Region};
 
-/// Whether an operation has regions.
+/// Whether an operation has regions that a `break` can leave, as an array operation's are not.
 pub(crate) fn is_control(op: Op) -> bool {
     matches!(op, Op::Block(_) | Op::If(_) | Op::Switch(_) | Op::Loop(_) | Op::For(_))
 }
 
 pub(crate) fn repeats(op: Op) -> bool {
     matches!(op, Op::Loop(_) | Op::For(_))
+}
+
+/// The instructions whose operation is `wanted`, and all that enclose one.
+pub(crate) fn holders(function: &Function, wanted: fn(Op) -> bool) -> EntitySet<Inst> {
+    let mut holders = EntitySet::new();
+    let order: Vec<Inst> = function.walk(function.body()).collect();
+    for &inst in order.iter().rev() {
+        let mut inside = function[inst].regions.iter().flat_map(|&region| function.insts(region));
+        if wanted(function[inst].op) || inside.any(|&inner| holders.contains(inner)) {
+            holders.insert(inst);
+        }
+    }
+    holders
 }
 
 /// The region that an `if` or a `switch` runs when its first operand has these bits.

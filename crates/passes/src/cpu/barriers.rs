@@ -14,6 +14,7 @@ use raddle_ir::{
 
 use super::gangs::count;
 use crate::Target;
+use crate::analysis::holders;
 
 /// The state of a gang that has reached its end. The `and` of all states is this only if all are.
 const FINISHED: u32 = u32::MAX;
@@ -57,16 +58,8 @@ struct Phases {
 
 impl Phases {
     fn of(function: &Function) -> Phases {
-        let mut phases = Phases::default();
-        let insts: Vec<Inst> = function.walk(function.body()).collect();
-        for &inst in insts.iter().rev() {
-            let mut inner =
-                function[inst].regions.iter().flat_map(|&region| function.insts(region));
-            if function[inst].op == Op::Barrier || inner.any(|&inner| phases.waits.contains(inner))
-            {
-                phases.waits.insert(inst);
-            }
-        }
+        let waits = holders(function, |op| op == Op::Barrier);
+        let mut phases = Phases { waits, ..Phases::default() };
         phases.region(function, function.body());
         phases
     }

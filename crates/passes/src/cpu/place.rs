@@ -95,11 +95,10 @@ impl Place {
     }
 
     pub fn builtin(self, builder: &mut Builder, builtin: Builtin) -> Value {
-        let axis_in = |family: [Builtin; 3]| family.iter().position(|&member| member == builtin);
         let mut families =
             [Builtin::GLOBAL, Builtin::GROUP, Builtin::LOCAL].into_iter().enumerate();
         if let Some((family, axis)) =
-            families.find_map(|(index, family)| Some((index, axis_in(family)?)))
+            families.find_map(|(index, family)| Some((index, builtin.axis_in(family)?)))
         {
             return self.place(builder, axis)[family];
         }

@@ -15,8 +15,9 @@ use raddle_ir::{
 };
 
 use super::uniformity::Uniformity;
-use super::{holders, zeros};
+use super::zeros;
 use crate::Target;
+use crate::analysis::holders;
 
 /// What a thread awaits when it is not idle, and when it has returned.
 const NOTHING: u32 = 0;

@@ -15,10 +15,8 @@ pub(crate) use pairs::split_wide_integers;
 pub(crate) use thread_ids::lower_thread_ids;
 pub(crate) use wave_masks::name_wave_members;
 
-use cranelift_entity::EntitySet;
 use raddle_ir::{
-    Builder, Function, Inst, Module, Op, Region, Rewrite, Rewriter, Scalar, Type, Value, Values,
-    rewrite,
+    Builder, Function, Module, Op, Region, Rewrite, Rewriter, Scalar, Type, Value, Values, rewrite,
 };
 
 /// Rewrites each function that has a value of one of the `scalars`.
@@ -55,19 +53,6 @@ fn walk_converting(
         }
     }
     rewriter.walk(pass, region);
-}
-
-/// The instructions whose operation is `wanted`, and all that enclose one.
-fn holders(function: &Function, wanted: fn(Op) -> bool) -> EntitySet<Inst> {
-    let mut holders = EntitySet::new();
-    let order: Vec<Inst> = function.walk(function.body()).collect();
-    for &inst in order.iter().rev() {
-        let mut inside = function[inst].regions.iter().flat_map(|&region| function.insts(region));
-        if wanted(function[inst].op) || inside.any(|&inner| holders.contains(inner)) {
-            holders.insert(inst);
-        }
-    }
-    holders
 }
 
 fn zeros(builder: &mut Builder, types: &[Type]) -> Values {

@@ -31,10 +31,10 @@ impl ThreadIds {
 impl Rewrite for ThreadIds {
     fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
         let data = &rewriter.old[inst];
-        let axis_in = |axes: [Builtin; 3]| axes.iter().position(|&it| Op::Thread(it) == data.op);
-        let id = if let Some(axis) = axis_in(Builtin::LOCAL) {
+        let Op::Thread(builtin) = data.op else { return rewriter.copy(self, inst) };
+        let id = if let Some(axis) = builtin.axis_in(Builtin::LOCAL) {
             self.local(rewriter, axis)
-        } else if let Some(axis) = axis_in(Builtin::GLOBAL) {
+        } else if let Some(axis) = builtin.axis_in(Builtin::GLOBAL) {
             let group = rewriter.op(Op::Thread(Builtin::GROUP[axis]), &[]);
             let first = rewriter.op_with(Op::Mul, group, self.0[axis].into());
             let local = self.local(rewriter, axis);

@@ -13,9 +13,10 @@ use raddle_ir::{
 };
 
 use super::exits::stop_exits;
+use super::takes_arm;
 use super::uniformity::Uniformity;
-use super::{holders, takes_arm};
 use crate::Target;
+use crate::analysis::holders;
 
 const LANES: u32 = 32;
 

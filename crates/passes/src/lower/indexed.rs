@@ -21,15 +21,12 @@ struct Step {
 
 /// The pointer, with an `i32` index, if its integer has that form.
 pub(super) fn indexed(b: &mut Builder, bits: Value, pointee: &Type) -> Option<Place> {
-    let (sum, extra) = match b.expression(bits)? {
-        (Op::Add, &[sum, extra]) if let Some(extra) = b.as_bits(extra) => (sum, extra),
-        _ => (bits, 0),
-    };
+    let (sum, extra) = b.split_constant(bits);
     let (Op::Add, &[x, y]) = b.expression(sum)? else { return None };
     let (base, step) = step(b, y).map(|step| (x, step)).or_else(|| Some((y, step(b, x)?)))?;
     let fits = step.stride % pointee.align() == 0 && (1..=step.stride).contains(&pointee.size());
     fits.then(|| {
-        let base = b.op_with(Op::Add, base, extra);
+        let base = b.op_with(Op::Add, base, extra as u64);
         place(b, base, &step, pointee)
     })
 }

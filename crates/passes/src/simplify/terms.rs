@@ -177,7 +177,7 @@ impl Terms<'_> {
         match builtin {
             Builtin::LocalIndex => Some(kernel.group_size.iter().product()),
             Builtin::Lane => Some(kernel.wave_size.unwrap_or(MAX_WAVE)),
-            _ => Some(kernel.group_size[Builtin::LOCAL.iter().position(|&axis| axis == builtin)?]),
+            _ => Some(kernel.group_size[builtin.axis_in(Builtin::LOCAL)?]),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Replaces each `i64` with its low and high `i32`, for an adapter that has no 64-bit integers.
 //!
-//! Needs: what `narrow` leaves. A module with doubles or 64-bit atomics
-//! is left alone: no such adapter can run it, and the back end says so.
+//! Needs: what `narrow` leaves. A module with doubles or 64-bit atomics is left alone: no such
+//! adapter can run it, and the back end says so.
 
 mod pair;
 
