@@ -45,6 +45,12 @@ fn printed_text_is_what_was_parsed() {
 }
 
 #[test]
+fn an_error_in_a_launched_kernel_has_its_line_in_the_whole_text() {
+    let text = "func @host() { return }\nlaunches\nfunc @kernel() {\n  leap\n}";
+    assert_eq!(parse(text).unwrap_err().line, 4);
+}
+
+#[test]
 fn a_rewrite_that_does_nothing_changes_nothing() {
     let mut module = parse(EVERY_FORM).unwrap();
     module.functions.values_mut().for_each(|function| *function = rewrite(function, &mut ()));

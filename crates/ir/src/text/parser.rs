@@ -44,10 +44,16 @@ enum Token {
 
 /// The module that `text` spells (see [the format](super)).
 pub fn parse(text: &str) -> Result<Module, ParseError> {
-    let mut parts = text.split(KERNEL_SEPARATOR);
-    let mut module = parse_one(parts.next().unwrap_or_default())?;
+    let mut lines_before = 0;
+    let mut parts = text.split(KERNEL_SEPARATOR).map(|part| {
+        let parsed =
+            parse_one(part).map_err(|it| ParseError { line: it.line + lines_before, ..it });
+        lines_before += part.matches('\n').count() + KERNEL_SEPARATOR.matches('\n').count();
+        parsed
+    });
+    let mut module = parts.next().expect("splitting gives at least one part")?;
     for kernel in parts {
-        module.host.get_or_insert_default().kernels.push(parse_one(kernel)?);
+        module.host.get_or_insert_default().kernels.push(kernel?);
     }
     Ok(module)
 }
