@@ -31,10 +31,14 @@ impl Device {
         }
     }
 
-    /// An adapter's floats and waves are its own.
+    /// Only a CPU has waves of any size, and an adapter's floats and waves are its own.
     pub(crate) fn agrees_on(self, feature: Feature) -> bool {
-        use Feature::{Doubles, Floats, Halves, Waves};
-        self != Device::Wgpu || !matches!(feature, Floats | Halves | Doubles | Waves)
+        use Feature::{Doubles, Floats, Halves, WaveSizes, Waves};
+        match feature {
+            WaveSizes => matches!(self, Device::Cpu | Device::Arm),
+            Floats | Halves | Doubles | Waves => self != Device::Wgpu,
+            _ => true,
+        }
     }
 
     /// The values of `--cpu` that `check` may have to imitate for it, with the lanes of a vector.

@@ -106,6 +106,7 @@ impl Judge {
             .args(options)
             .args(outputs.iter().map(|name| format!("--out={name}={}", file(name).display())))
             .env("GLIBC_TUNABLES", MALLOC_SETTINGS)
+            .env("CFLAGS", "-O0")
             .current_dir(folder)
             .stdout(File::create(file("stdout"))?)
             .stderr(File::create(file("stderr"))?)

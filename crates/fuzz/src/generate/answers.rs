@@ -26,39 +26,15 @@ struct Known {
 }
 
 const COMPARISONS: &[&str] = &["A < B", "A <= B", "A > B", "A >= B", "A == B", "A != B"];
+#[rustfmt::skip]
 const ON_INTEGERS: &[&str] = &[
-    "A + B",
-    "A - B",
-    "A * B",
-    "A / B",
-    "A % B",
-    "A & B",
-    "A | B",
-    "A ^ B",
-    "A << B",
-    "A >> B",
-    "-A",
-    "~A",
-    "min(A, B)",
-    "max(A, B)",
-    "abs(A)",
-    "countbits(A)",
-    "reversebits(A)",
+    "A + B", "A - B", "A * B", "A / B", "A % B", "A & B", "A | B", "A ^ B", "A << B", "A >> B",
+    "-A", "~A", "min(A, B)", "max(A, B)", "abs(A)", "countbits(A)", "reversebits(A)",
 ];
+#[rustfmt::skip]
 const ON_FLOATS: &[&str] = &[
-    "A + B",
-    "A - B",
-    "A * B",
-    "A / B",
-    "-A",
-    "min(A, B)",
-    "max(A, B)",
-    "abs(A)",
-    "sqrt(A)",
-    "floor(A)",
-    "ceil(A)",
-    "trunc(A)",
-    "round(A)",
+    "A + B", "A - B", "A * B", "A / B", "-A", "min(A, B)", "max(A, B)", "abs(A)", "sqrt(A)",
+    "floor(A)", "ceil(A)", "trunc(A)", "round(A)",
 ];
 
 fn bits_of(scalar: Scalar) -> u32 {

@@ -14,6 +14,9 @@ const INT: Scalar = Scalar::Int(32);
 /// Associative, but for the rounding of floats. The last two do not commute.
 const COMBINERS: &[&str] = &["x + y", "x + y", "x * y", "y != #(0) ? y : x", "x != #(0) ? x : y"];
 
+const STANDALONE: &str = "[noinline] NDArray<T, R> turned<T : __BuiltinArithmeticType, let R : int>\
+                          (NDArray<T, R> a, T step) {\nif (step == T(2)) return a;\nreturn reverse(a) + step;\n}";
+
 /// `shape` with another size at an axis.
 fn resized(shape: &[usize], axis: usize, size: usize) -> Vec<usize> {
     [&shape[..axis], &[size], &shape[axis + 1..]].concat()
@@ -50,7 +53,7 @@ impl Generator {
              Place place(uint x, uint y) {{\n\
              return {{ uint3(x, y, 0), uint3(x % 8, y % 4, 0), uint3(x / 8, y / 4, 0), x % 32, x + y, y }};\n}}"
         );
-        self.items.push(Node::text(keep));
+        self.items.extend([Node::text(keep), Node::text(STANDALONE)]);
         self.readable_parameters();
         let long = self.pick(&[0, 1, 31, 64, 100, 257, 1000, 2049, 5000]);
         self.sizes = vec![long, self.rng.usize(1..70), self.pick(&[1, 2, 3, 4, 8, 16, 17, 33])];
@@ -109,7 +112,14 @@ impl Generator {
     fn array_statement(&mut self) -> Node {
         let (name, scalar, shape) = (self.name("a"), self.number(), self.shape());
         if self.one_in(5) {
-            let total = self.total_of(scalar, 1);
+            let mut total = self.total_of(scalar, &shape, 1);
+            if self.rng.bool() {
+                // Reductions of one length share a loop.
+                total = Node::new(
+                    format!("{scalar}($ - $)"),
+                    [total, self.total_of(scalar, &shape, 0)],
+                );
+            }
             self.declare(&name, &Ty::Scalar(scalar), Nature::Constant);
             return Node::new(format!("{scalar} {name} = $;"), [total]);
         }
@@ -129,6 +139,11 @@ impl Generator {
                 operands.push(self.value(&Ty::Scalar(scalar), 1));
                 (format!("#[{}] = $;", vec!["$"; shape.len()].join(", ")), operands)
             }
+            4 => (
+                "# = $ ? # : $;".into(),
+                vec![self.value(&Ty::BOOL, 1), self.array(scalar, &shape, 0)],
+            ),
+            5 => (format!("# = turned(#, {scalar}(little));"), Vec::new()),
             _ => (String::new(), Vec::new()),
         };
         let change = Node::new(template.replace('#', &name), operands);
@@ -144,7 +159,7 @@ impl Generator {
     fn array_result(&mut self, scalar: Scalar) -> (Ty, Node) {
         let shape = self.shape();
         let value = match self.rng.u8(..10) {
-            0..2 => return (Ty::Scalar(scalar), self.total_of(scalar, 2)),
+            0..2 => return (Ty::Scalar(scalar), self.total_of(scalar, &shape, 2)),
             2 => Node::new(
                 "filter($, $)",
                 [self.array(scalar, &shape, 1), self.mask(&shape[..1], 1)],
@@ -155,12 +170,12 @@ impl Generator {
     }
 
     /// A reduction of a whole array.
-    fn total_of(&mut self, scalar: Scalar, depth: usize) -> Node {
-        let (shape, combine) = (self.shape(), self.combiner(scalar));
+    fn total_of(&mut self, scalar: Scalar, shape: &[usize], depth: usize) -> Node {
+        let combine = self.combiner(scalar);
         let reduce = format!("reduce($, {scalar}(1), {combine})");
         let forms = ["sum($)", "sum($)", "max($)", "min($)", "argmin($)", "product($)", &reduce];
         let template = format!("{scalar}({})", self.pick(&forms));
-        Node::new(template, [self.array(scalar, &shape, depth)]).of_type(&Ty::Scalar(scalar))
+        Node::new(template, [self.array(scalar, shape, depth)]).of_type(&Ty::Scalar(scalar))
     }
 
     fn combiner(&mut self, scalar: Scalar) -> String {
@@ -231,7 +246,7 @@ impl Generator {
         let axis = self.rng.usize(..shape.len());
         let second = match self.rng.u8(..8) {
             0 => self.value(&Ty::Scalar(scalar), 0),
-            1 => self.total_of(scalar, 0),
+            1 => self.total_of(scalar, shape, 0),
             2 => self.array(scalar, &shape[axis..], depth),
             3 => self.array(scalar, &resized(shape, axis, 1), depth),
             _ => self.array(scalar, shape, depth),
@@ -263,6 +278,8 @@ impl Generator {
             "return $;".to_string(),
             format!("{ty} total = {ty}(0);\nfor (int # = 0; # < int({length}); #++) total += $;\nreturn total;"),
             format!("return sum(tabulate({length}, (int #) => $));"),
+            format!("return cumsum(tabulate({length}, (int #) => $))[at.me % 4];"),
+            format!("{ty} few[5] = {{}};\nfor (int # = 0; # < int({length}); #++) few[(at.me + #) % 6] += $;\nreturn few[at.me % 5];"),
         ]);
         let (counter, parameters) = (format!("i{number}"), names.join(&format!(", {seed} ")));
         let value = self.within(

@@ -148,7 +148,13 @@ impl Generator {
             let ending = self.pick(&["\nbreak;", "\nbreak;", ""]);
             cases.push(Node::new(format!("{label}: {{\n$}}{ending}"), [body]));
         }
-        let template = self.pick(&["switch ($ % 6u) {\n$}", "switch (int($ & 3u)) {\n$}"]);
-        Node::new(template, [selector, Node::list(cases)])
+        let template = self.pick(&[
+            "$ % 6u",
+            "int($ & 3u)",
+            "int($ & 3u)",
+            "uint8_t($) & uint8_t(7)",
+            "uint64_t($) % 6",
+        ]);
+        Node::new(format!("switch ({template}) {{\n$}}"), [selector, Node::list(cases)])
     }
 }

@@ -1,5 +1,6 @@
 //! Draws the declarations of a program with a kernel: its types, its functions and the kernel.
 
+use super::parameters::READABLE;
 use super::{
     Context, Feature, Function, Generator, Kind, Leave, Nature, PLACE, pointers, statements,
 };
@@ -8,12 +9,16 @@ use crate::types::Ty;
 
 impl Generator {
     pub(super) fn kernel_program(&mut self) {
+        self.items.extend(self.has(Feature::Reductions).then(|| Node::text("import arrays;")));
         self.items.push(Node::text(PLACE));
         self.items.extend(statements::OBSERVERS.map(Node::text));
         for _ in 0..if self.has(Feature::Structs) { self.rng.u8(1..=3) } else { 0 } {
             self.structure();
         }
         self.readable_parameters();
+        if self.has(Feature::LargeValues) {
+            self.large_structure();
+        }
         self.writable_parameters();
         self.textures();
         self.tiles();
@@ -38,11 +43,25 @@ impl Generator {
         let mut fields: Vec<_> = (0..self.rng.u8(1..=4)).map(|_| self.data_type()).collect();
         fields.retain(|field| field.layout().scalars.len() <= 12);
         fields.extend(fields.is_empty().then_some(Ty::INT));
+        let ty = self.declare_structure(fields);
+        self.structs.push(ty);
+    }
+
+    /// It is kept apart from the other structs, so that only one short buffer holds any.
+    fn large_structure(&mut self) {
+        let fields = vec![Ty::Array(Ty::Scalar(self.scalar()).into(), 67), self.data_type()];
+        let ty = self.declare_structure(fields);
+        let input = self.buffer(READABLE, "bulky", ty.clone(), 5);
+        self.inputs.push(input);
+        self.large = Some(ty);
+    }
+
+    fn declare_structure(&mut self, fields: Vec<Ty>) -> Ty {
         let declared: Vec<_> =
             fields.iter().enumerate().map(|(n, ty)| format!("{ty} f{n}")).collect();
         let ty = Ty::Struct(self.structs.len(), fields.into());
         self.items.push(Node::text(format!("struct {ty} {{ {}; }};", declared.join("; "))));
-        self.structs.push(ty);
+        ty
     }
 
     /// An interface with a few types, `pick` to make a value of one, and a generic function over them.

@@ -110,11 +110,11 @@ impl Generator {
         match (tile.sharing, self.rng.u8(..8)) {
             (_, 0) if together => Some(Node::text(BARRIER)),
             (Sharing::Private, 1) => self.collective(),
-            (Sharing::Private, 2..6) if together => {
+            (Sharing::Private, 2..5) if together => {
                 let store = self.assignment(own, &tile.element, depth);
                 Some(Node::list(vec![store, self.shared_phase(number)]))
             }
-            (Sharing::Private, 6) if self.has(Feature::Atomics) => {
+            (Sharing::Private, 5 | 6) if self.has(Feature::Atomics) => {
                 Some(self.observed_atomic(own, &tile.element, depth))
             }
             (Sharing::Private, _) => Some(self.assignment(own, &tile.element, depth)),

@@ -143,27 +143,6 @@ impl Generator {
         Some(Node::list(vec![start, Node::new("{\n$\n}", [code]), store]))
     }
 
-    /// A template, with what `hole` gives for each word in capitals or with a `#`.
-    pub(super) fn expand(
-        &mut self,
-        template: &str,
-        hole: &mut dyn FnMut(&mut Self, &str) -> Node,
-    ) -> Node {
-        let is_in_word = |letter: char| letter.is_alphabetic() || letter == '#';
-        let letters: Vec<char> = template.chars().collect();
-        let (mut text, mut children) = (String::new(), Vec::new());
-        for word in letters.chunk_by(|&a, &b| is_in_word(a) && is_in_word(b)) {
-            let word = String::from_iter(word);
-            if word.ends_with('#') || word.chars().all(|letter| letter.is_ascii_uppercase()) {
-                children.push(hole(self, &word));
-                text.push('$');
-            } else {
-                text += &word;
-            }
-        }
-        Node::new(text, children)
-    }
-
     fn hole(&mut self, word: &str, scope: &Scope) -> Node {
         let Scope { number, scalar, .. } = scope;
         let noise = format!("((at.me + 1) * {}u >> 9)", self.rng.u32(..) | 1);

@@ -1,6 +1,7 @@
 //! Draws accesses to buffers that cannot race.
 
-use super::parameters::{Input, Output, View};
+use super::groups::BARRIER;
+use super::parameters::{Input, Output};
 use super::statements::see;
 use super::{Feature, Generator};
 use crate::tree::Node;
@@ -29,7 +30,9 @@ impl Generator {
             1..4 if !self.context.uniform && !self.tiles.is_empty() => self.tile_element(depth)?,
             4 if *ty == Ty::UINT || *ty == Ty::Vector(Scalar::Uint(32), 2) => {
                 let offset = self.index(self.threads(), depth);
-                return Some(Node::new(format!("raw.Load<{ty}>($ * 4)"), [offset]));
+                let load =
+                    if *ty == Ty::UINT { "Load" } else { self.pick(&["Load2", "Load<uint2>"]) };
+                return Some(Node::new(format!("raw.{load}($ * 4)"), [offset]));
             }
             _ => {
                 let fits: Vec<_> =
@@ -61,6 +64,8 @@ impl Generator {
                 depth,
             ));
             source = "chosen".into();
+            let can_wait = self.has(Feature::Barriers) && self.context.together;
+            lines.extend(can_wait.then(|| Node::text(BARRIER)));
         }
         for offset in self.pick::<&[&str]>(&[
             &["", " + 1"],
@@ -77,13 +82,13 @@ impl Generator {
     pub(super) fn own_element(
         &mut self,
         Output { slot, share, .. }: &Output,
-        views: &[View],
+        names: &[String],
     ) -> Node {
         let which = match *share > 1 && self.one_in(3) {
             true => Node::new(format!("($ % {share})"), [self.term(0)]),
             false => Node::text(self.rng.usize(..*share).to_string()),
         };
-        Node::new(self.pick(views).at(slot), [which])
+        Node::new(format!("{}[{slot}]", self.pick(names)), [which])
     }
 
     /// A statement on an element that is the thread's own.
@@ -130,7 +135,7 @@ impl Generator {
     /// Any atomic operation, on a place that no other thread touches.
     pub(super) fn observed_atomic(&mut self, place: Node, ty: &Ty, depth: usize) -> Node {
         let (scalar, operations): (_, &[_]) = match *ty {
-            Ty::Scalar(scalar @ Scalar::Float(32)) => (scalar, &["Add", "Exchange"]),
+            Ty::Scalar(scalar @ Scalar::Float(_)) => (scalar, &["Add", "Min", "Max", "Exchange"]),
             Ty::Scalar(scalar @ (Scalar::Int(32..) | Scalar::Uint(32..))) => {
                 (scalar, &["Add", "Min", "Max", "And", "Xor", "Exchange", "CompareExchange"])
             }

@@ -3,6 +3,7 @@
 //! Whatever a thread computes, it hashes into `seen`, which it writes out as it returns. The language
 //! leaves nothing undefined, so the only care taken is over races, barriers and the ends of loops.
 
+mod algebra;
 mod answers;
 mod arrays;
 mod collectives;
@@ -127,6 +128,8 @@ struct Generator {
     items: Vec<Node>,
     parameters: Vec<Parameter>,
     structs: Vec<Ty>,
+    /// A struct that starts with an array too large for registers.
+    large: Option<Ty>,
     inputs: Vec<Input>,
     outputs: Vec<Output>,
     /// Buffers that all threads update, each with one atomic operation.
@@ -161,6 +164,7 @@ impl Generator {
             items: Vec::new(),
             parameters: Vec::new(),
             structs: Vec::new(),
+            large: None,
             inputs: Vec::new(),
             outputs: Vec::new(),
             totals: Vec::new(),
@@ -224,6 +228,23 @@ impl Generator {
         made
     }
 
+    /// A template, with what `hole` gives for each word in capitals or with a `#`.
+    fn expand(&mut self, template: &str, hole: &mut dyn FnMut(&mut Self, &str) -> Node) -> Node {
+        let is_in_word = |letter: char| letter.is_alphabetic() || letter == '#';
+        let letters: Vec<char> = template.chars().collect();
+        let (mut text, mut children) = (String::new(), Vec::new());
+        for word in letters.chunk_by(|&a, &b| is_in_word(a) && is_in_word(b)) {
+            let word = String::from_iter(word);
+            if word.ends_with('#') || word.chars().all(|letter| letter.is_ascii_uppercase()) {
+                children.push(hole(self, &word));
+                text.push('$');
+            } else {
+                text += &word;
+            }
+        }
+        Node::new(text, children)
+    }
+
     fn scalar(&mut self) -> Scalar {
         use Scalar::{Bool, Float, Int, Uint};
         let mut choices = vec![Bool, Int(32), Int(32), Uint(32), Uint(32)];
@@ -271,6 +292,8 @@ impl Generator {
     fn any_type(&mut self) -> Ty {
         if self.has(Feature::Interfaces) && self.one_in(8) {
             Ty::Interface
+        } else if let Some(large) = self.large.clone().filter(|_| self.one_in(3)) {
+            if self.rng.bool() { large.members().remove(0) } else { large }
         } else {
             self.data_type()
         }

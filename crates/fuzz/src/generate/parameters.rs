@@ -21,24 +21,12 @@ pub(super) struct Input {
     pub is_buffer: bool,
 }
 
-/// A name for a buffer.
-#[derive(Clone)]
-pub(super) struct View {
-    name: String,
-}
-
-impl View {
-    /// The buffer's element at an index.
-    pub fn at(&self, index: &str) -> String {
-        format!("{}[{index}]", self.name)
-    }
-}
-
 /// A buffer of which each thread has `share` elements to itself.
 #[derive(Clone)]
 pub(super) struct Output {
-    pub writers: Vec<View>,
-    pub readers: Vec<View>,
+    /// The names that it can be written by, and those that it can be read by.
+    pub writers: Vec<String>,
+    pub readers: Vec<String>,
     pub element: Ty,
     /// The index, in which `$` is a number below `share`.
     pub slot: String,
@@ -67,11 +55,11 @@ impl Generator {
         Input { name: name.into(), element, length, is_buffer: kind != POINTER }
     }
 
-    fn alias(&mut self, kind: &str, of: &Input) -> View {
+    fn alias(&mut self, kind: &str, of: &Input) -> String {
         let name = self.name("alias");
         let ty = kind.replace('#', &of.element.to_string());
         self.parameter(&ty, Parameter::new(&name, "alias", &of.name));
-        View { name }
+        name
     }
 
     fn or_pointer(&mut self, kind: &'static str) -> &'static str {
@@ -142,7 +130,7 @@ impl Generator {
         let (length, operation) = (self.pick(&[1, 7, 64, 5000]), self.pick(COMMUTING));
         let total = self.buffer(kind, &name, element, length);
         if self.has(Feature::Overlap) && self.one_in(4) {
-            let View { name, .. } = self.alias(WRITABLE, &total);
+            let name = self.alias(WRITABLE, &total);
             self.totals.push((Input { name, ..total.clone() }, operation));
         }
         self.totals.push((total, operation));
@@ -176,7 +164,7 @@ impl Generator {
         let (name, length) = (self.name("output"), self.length_near(threads * share));
         let kind = if self.one_in(10) { COHERENT } else { self.or_pointer(WRITABLE) };
         let buffer = self.buffer(kind, &name, element.clone(), length);
-        let mut writers = vec![View { name }];
+        let mut writers = vec![name];
         let mut readers = writers.clone();
         if self.has(Feature::Overlap) {
             writers.push(self.alias(WRITABLE, &buffer));

@@ -11,6 +11,17 @@ pub(super) const HELPERS: [&str; 2] = [
     "T* either<T>(bool first, T* a, T* b) { if (first) return a; return b; }",
 ];
 
+const OVER_LOCAL_ARRAYS: &[&str] = &[
+    "for (TYPE* p# = &items#[0] + ANY % 3; p# < &items#[0] + SOME; p# += SOME) p#[ANY & 1] += VALUE;",
+    "TYPE* places#[4] = { &items#[1], &spare#, nullptr, &items#[0] };\n\
+     places#[ANY % 5] = &items#[SOME];\n*places#[ANY & 3] = VALUE;\nspare# += *places#[ANY & 3];",
+    "Span<TYPE> window# = Span<TYPE>(items#).slice(ANY % 3, SOME);\n\
+     for (uint k# = 0; k# <= window#.length; k#++) window#[k#] = VALUE;",
+    "Span<TYPE> windows#[2] = { Span<TYPE>(items#).slice(1), Span<TYPE>(items#).slice(0, SOME) };\n\
+     windows#[ANY & 1][ANY & 3] = VALUE;",
+    "items#[1] = TYPE(ANY);\nSpan<TYPE>(items#).cast<uint8_t>()[ANY & 7] = uint8_t(ANY & 63);",
+];
+
 impl Generator {
     /// An element of a window on a buffer.
     pub(super) fn through_span(&mut self, input: &Input, depth: usize) -> Node {
@@ -58,21 +69,22 @@ impl Generator {
         Some(Node::list(lines.chain([read]).collect()))
     }
 
-    /// A pointer that steps through a local array, and perhaps past its end.
-    pub(super) fn pointer_walk(&mut self) -> Option<Node> {
-        let (scalar, length) = (self.number(), self.rng.usize(2..9));
-        let (ty, items, name) = (Ty::Scalar(scalar), self.name("items"), self.name("p"));
-        let template = format!(
-            "{{\n{ty} {items}[{length}] = {{}};\n\
-             for ({ty}* {name} = &{items}[0] + $ % 3; {name} < &{items}[0] + {}; {name} += {}) \
-             {name}[$ & 1] += $;\n$\n}}",
-            self.rng.usize(1..length + 3),
-            self.rng.usize(1..4),
-        );
-        let read = Node::new(format!("{items}[$]"), [self.index(length, 0)]);
-        Some(Node::new(
-            template,
-            [self.term(0), self.term(0), self.value(&ty, 1), see(scalar, read)],
-        ))
+    /// A pointer or a span that goes over a local array, and perhaps past its end.
+    pub(super) fn over_local_array(&mut self) -> Node {
+        let (scalar, length, number) = (self.number(), self.rng.usize(2..9), self.name(""));
+        let (ty, form) = (Ty::Scalar(scalar), self.pick(OVER_LOCAL_ARRAYS));
+        let template = format!("{{\nTYPE items#[LENGTH] = {{}}, spare# = VALUE;\n{form}\nREAD\n}}");
+        self.expand(&template, &mut |this, word| match word {
+            "TYPE" => Node::text(ty.to_string()),
+            "LENGTH" => Node::text(length.to_string()),
+            "SOME" => Node::text(this.rng.usize(1..length + 3).to_string()),
+            "ANY" => this.term(0),
+            "VALUE" => this.value(&ty, 1),
+            "READ" => {
+                let read = format!("{ty}(items{number}[$] + spare{number})");
+                see(scalar, Node::new(read, [this.index(length, 0)]))
+            }
+            _ => Node::text(word.replace('#', &number)),
+        })
     }
 }

@@ -47,6 +47,8 @@ pub enum Feature {
     Structs,
     /// Arrays of a fixed size
     Arrays,
+    /// Arrays that are too large for registers
+    LargeValues,
     /// `exp`, `sin` and the like
     Math,
     Calls,
@@ -60,6 +62,8 @@ pub enum Feature {
     /// Pointers and spans
     Pointers,
     Textures,
+    /// Array code inside a kernel
+    Reductions,
     /// Buffers that are bound twice
     Overlap,
     Print,
@@ -80,10 +84,11 @@ impl Feature {
             (Kind::Answers, _) | (Kind::Idiom | Kind::Collective | Kind::Arrays, Floats) => 60,
             (Kind::Arrays, Halves | Doubles | Narrow | Wide | Math) => 20,
             (Kind::Arrays, _) => 0,
-            (Kind::Idiom | Kind::Collective, Interfaces | Print | Barriers | Depth) => 3,
+            (Kind::Idiom | Kind::Collective, Interfaces | Print | LargeValues | Reductions) => 3,
+            (Kind::Idiom | Kind::Collective, Barriers | Depth) => 3,
             (Kind::Idiom | Kind::Collective, Halves | Doubles | Calls | Pointers | Textures) => 10,
             (Kind::Idiom | Kind::Collective, _) => 20,
-            (Kind::Tangle, Print) => 8,
+            (Kind::Tangle, Print | LargeValues | Reductions) => 8,
             (Kind::Tangle, Halves | Doubles | Interfaces | Textures | Overlap | Depth) => 20,
             (Kind::Tangle, Pointers | Waves | Barriers) => 33,
             (Kind::Tangle, _) => 50,
@@ -137,6 +142,10 @@ impl Recipe {
         let mut features = Feature::value_variants().to_vec();
         features.retain(|feature| rng.u8(..100) < feature.share(kind));
         features.retain(|&feature| device.agrees_on(feature) && !self.without.contains(&feature));
+        if features.contains(&Feature::Reductions) {
+            // The language has no pointers beside arrays.
+            features.retain(|&feature| feature != Feature::Pointers);
+        }
         let first_size = if kind != Kind::Tangle && rng.bool() { FIRST_USUAL_SIZE } else { 0 };
         let group_size = GROUP_SIZES[rng.usize(first_size..GROUP_SIZES.len())];
         let groups = groups(&mut rng, group_size);

@@ -88,11 +88,20 @@ impl Generator {
             }
             21..23 => Some(self.neighbours(depth)),
             23 if self.has(Feature::Pointers) => self.through_pointer(depth),
-            24 if self.has(Feature::Pointers) => self.pointer_walk(),
+            24 if self.has(Feature::Pointers) => Some(self.over_local_array()),
             25 if self.one_in(4) => self.idiom(),
+            25 if self.has(Feature::Reductions) => Some(self.reduction_in_thread()),
+            25 if self.has(Feature::Atomics) => Some(Node::text("DeviceMemoryBarrier();")),
             26.. => self.control(),
             _ => None,
         }
+    }
+
+    fn reduction_in_thread(&mut self) -> Node {
+        let form = self.pick(&["sum(#)", "max(#)", "argmin(#)", "sum(reverse(#) * iota(5)[1])"]);
+        let array = "tabulate(n, (int k) => int(raw.Load(4 * (k + m))) ^ k)";
+        let form = form.replace('#', array);
+        self.fill(&format!("{{ uint n = $ % 40, m = $; see(uint({form})); }}"), &Ty::UINT, 1)
     }
 
     pub(super) fn mutable(&mut self) -> Option<Variable> {
@@ -105,7 +114,13 @@ impl Generator {
         let is_uniform = ty.scalar().is_some() && self.one_in(6);
         let value = match ty {
             _ if is_uniform => self.uniform_value(&ty, depth),
-            Ty::Array(..) if self.rng.bool() => {
+            Ty::Array(ref element, count)
+                if let (Ty::Scalar(of), true) = (&**element, self.one_in(3)) =>
+            {
+                let literals = (0..count).map(|_| Node::text(of.literal(&mut self.rng)));
+                Node::commas("{ ", literals.collect(), " }")
+            }
+            Ty::Array(_, ..20) if self.rng.bool() => {
                 Node::commas("{ ", ty.members().iter().map(|ty| self.value(ty, 0)).collect(), " }")
             }
             Ty::UINT if self.rng.bool() => self.index(40, 1),
@@ -162,7 +177,12 @@ impl Generator {
     pub(super) fn observe(&mut self, Variable { name, ty, .. }: &Variable) -> Node {
         let scalars = ty.layout().scalars;
         if scalars.is_empty() {
-            return Node::text(format!("see({name}.step(at, 1u));"));
+            let template = self.pick(&[
+                "see(#.step(at, 1u));",
+                "see(#.step(at, uint(# is Step1)));",
+                "if (let held = # as Step0) see(uint(held.state));",
+            ]);
+            return Node::text(template.replace('#', name));
         }
         let mut observe_one = |_| {
             let (_, scalar) = self.pick(&scalars);
