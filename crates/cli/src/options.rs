@@ -143,6 +143,9 @@ pub struct Run {
     /// With `--device check`: interpret the optimised code for this GPU, with no findings
     #[arg(long, value_name = "GPU", value_parser = one_of([DeviceKind::Cuda, DeviceKind::Wgpu].map(|kind| (kind.word(), kind))))]
     pub in_place_of: Option<DeviceKind>,
+    /// Run it as a library for C that is built for this platform, under QEMU if that is another machine's
+    #[arg(long, value_name = "TRIPLE", conflicts_with_all = ["device", "cpu", "repeat", "timing"])]
+    pub target: Option<String>,
     #[command(flatten)]
     pub source: Source,
 }

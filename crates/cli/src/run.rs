@@ -11,7 +11,7 @@ use raddle::formats::Staged;
 use raddle::interface::Interface;
 use raddle::{
     Arguments, Checkpoint, Device, DeviceKind, DeviceOptions, Diagnostic, Diagnostics, Error,
-    Extent, Kernel, Module,
+    Extent, Kernel, Module, Trial,
 };
 use serde_json::Value;
 
@@ -33,9 +33,19 @@ pub fn run(run: &Run, module: &Module) -> Result<(), Error> {
     let mut arguments = bind(run, &kernel)?;
     probe_outputs(run, &arguments)?;
     mention_unused_outputs(run, &kernel);
-    let times = match kernel.is_host_code() {
-        true => call(run, &kernel, &mut arguments)?,
-        false => launch(run, &kernel, &arguments)?,
+    if kernel.is_host_code() && run.groups.or(run.threads).is_some() {
+        let problem =
+            "only a kernel takes `--threads` and `--groups`; array code sizes its own launches";
+        return Err(Error::Input(problem.into()));
+    }
+    let times = match run.target.clone() {
+        Some(target) => {
+            let trial = Trial { target, extent: extent(run, &arguments)?, workers };
+            let printed = show_faulted(kernel.try_library(&mut arguments, &trial))?;
+            output::print(printed.as_bytes()).map(|()| Vec::new())?
+        }
+        None if kernel.is_host_code() => call(run, &kernel, &mut arguments)?,
+        None => launch(run, &kernel, &arguments)?,
     };
 
     // Every file is written in full before any takes its place.
@@ -134,17 +144,21 @@ fn extent(run: &Run, arguments: &Arguments) -> Result<Extent, Error> {
     }
 }
 
+/// Shows what a run that has faulted had printed.
+fn show_faulted<T>(outcome: Result<T, Error>) -> Result<T, Error> {
+    if let Err(Error::Faulted { printed, .. }) = &outcome {
+        output::print(printed.as_bytes())?;
+    }
+    outcome
+}
+
 /// Gives the time of each launch. What the last one prints is shown.
 fn launch(run: &Run, kernel: &Kernel, arguments: &Arguments) -> Result<Vec<Duration>, Error> {
     let extent = extent(run, arguments)?;
     let inputs = (run.repeat.get() > 1).then(|| arguments.checkpoint()).transpose()?;
     let mut times = Vec::new();
     loop {
-        let report = kernel.launch(arguments, extent);
-        if let Err(Error::Faulted { printed, .. }) = &report {
-            output::print(printed.as_bytes())?;
-        }
-        let report = report?;
+        let report = show_faulted(kernel.launch(arguments, extent))?;
         times.push(report.elapsed);
         match &inputs {
             Some(inputs) if times.len() < run.repeat.get() => inputs.restore()?,
@@ -155,11 +169,6 @@ fn launch(run: &Run, kernel: &Kernel, arguments: &Arguments) -> Result<Vec<Durat
 
 /// As [`launch`], for host code.
 fn call(run: &Run, kernel: &Kernel, arguments: &mut Arguments) -> Result<Vec<Duration>, Error> {
-    if run.groups.or(run.threads).is_some() {
-        let problem =
-            "only a kernel takes `--threads` and `--groups`; array code sizes its own launches";
-        return Err(Error::Input(problem.into()));
-    }
     let inputs = (run.repeat.get() > 1).then(|| arguments.checkpoint()).transpose()?;
     let mut times = Vec::new();
     for _ in 1..run.repeat.get() {

@@ -8,6 +8,7 @@ mod header;
 mod inputs;
 mod link;
 mod messages;
+mod trial;
 
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
@@ -27,6 +28,7 @@ use header::Header;
 pub use inputs::BuildOptions;
 use inputs::Input;
 use link::{Kind, Platform};
+pub use trial::Trial;
 
 /// What [`Module::build`] has made.
 #[derive(Clone, Debug)]

@@ -161,8 +161,7 @@ impl Kernel {
     ) -> Result<Report, Error> {
         let signature = self.signature();
         let (uniforms, mut slots) = arguments.for_launch(signature)?;
-        let output = || Extent::covering(&arguments.first_written_shape().unwrap_or_default());
-        let groups = extent.groups(signature, output)?;
+        let groups = self.groups(arguments, extent)?;
         let Compiled::Kernel(code, messages) =
             self.variants.get(&self.variant(arguments, &slots))?
         else {
@@ -209,6 +208,11 @@ impl Kernel {
             }
             inputs.iter().try_for_each(Checkpoint::restore)?;
         }
+    }
+
+    pub(crate) fn groups(&self, arguments: &Arguments, extent: Extent) -> Result<[u32; 3], Error> {
+        let output = || Extent::covering(&arguments.first_written_shape().unwrap_or_default());
+        extent.groups(self.signature(), output)
     }
 
     fn variant(&self, arguments: &Arguments, slots: &[Slot]) -> Variant {

@@ -127,7 +127,7 @@ pub use argument::Argument;
 pub use arguments::{Arguments, Checkpoint, RawLayout};
 pub use array::{Array, header_of};
 pub use buffer::Buffer;
-pub use build::{BuildOptions, Built};
+pub use build::{BuildOptions, Built, Trial};
 pub use cache::Cache;
 pub use cancel::Cancel;
 #[cfg(feature = "cuda")]

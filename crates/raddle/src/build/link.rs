@@ -59,11 +59,17 @@ impl Platform {
         self.cpus.iter().flat_map(|name| Cpu::named(name)).collect()
     }
 
+    fn is_own(&self) -> bool {
+        (env::consts::ARCH, env::consts::OS) == (self.architecture, "linux")
+    }
+
     /// The tool that a variable names, or else the usual one for this platform.
     fn tool(&self, variable: &str, own: &str, cross: &str) -> OsString {
-        let is_own = (env::consts::ARCH, env::consts::OS) == (self.architecture, "linux");
-        let usual =
-            if is_own { own.into() } else { format!("{}-linux-gnu-{cross}", self.architecture) };
+        let usual = if self.is_own() {
+            own.into()
+        } else {
+            format!("{}-linux-gnu-{cross}", self.architecture)
+        };
         env::var_os(variable).filter(|tool| !tool.is_empty()).unwrap_or(usual.into())
     }
 
@@ -106,18 +112,38 @@ impl Platform {
         }
         fs::read(folder.path().join("library")).map_err(trouble)
     }
+
+    /// Links a library with a `main`, runs that in a folder, and gives what it prints.
+    pub fn run_program(&self, folder: &Path, parts: &Parts, main: &str) -> Result<String, Error> {
+        fs::write(folder.join("program.h"), &parts.header.text).map_err(trouble)?;
+        fs::write(folder.join("main.c"), main).map_err(trouble)?;
+        let (mut compiler, program) = (self.compiler(folder, parts)?, folder.join("program"));
+        compiler.args(["main.c", "-o"]).arg(&program);
+        let mut command = Command::new(&program);
+        if !self.is_own() {
+            // The emulator then needs none of that platform's shared libraries.
+            compiler.arg("-static");
+            let usual = format!("qemu-{}", self.architecture);
+            command = Command::new(env::var_os("EMULATOR").unwrap_or(usual.into()));
+            command.arg(&program);
+        }
+        run("CC", &mut compiler)?;
+        run("EMULATOR", command.current_dir(folder))
+    }
 }
 
 pub(super) fn trouble(cause: io::Error) -> Error {
     Error::Device(format!("cannot use a temporary folder: {cause}"))
 }
 
-fn run(variable: &str, command: &mut Command) -> Result<(), Error> {
+/// Gives what it prints.
+fn run(variable: &str, command: &mut Command) -> Result<String, Error> {
     let (outcome, tool) = (command.output(), command.get_program().display());
     match outcome {
-        Ok(output) if output.status.success() => Ok(()),
+        Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into()),
         Ok(output) => Err(Error::Device(format!(
-            "`{tool}` failed:\n{}",
+            "`{tool}` failed with {}:\n{}",
+            output.status,
             String::from_utf8_lossy(&output.stderr).trim_end()
         ))),
         Err(cause) => Err(Error::Device(format!(

@@ -26,17 +26,23 @@ fn value(number: Number, at: usize) -> String {
     }
 }
 
+fn is_harmless(message: &Message) -> bool {
+    matches!(message.kind, MessageKind::Print | MessageKind::Progress)
+}
+
+/// How the text of an error starts.
+pub(super) fn place(message: &Message, signature: &Signature) -> Option<String> {
+    let at = signature.sources.locate(message.span).filter(|_| !is_harmless(message))?;
+    Some(format!("{}:{}:{}: ", at.file, at.line, at.column))
+}
+
 /// Defines a `Message` of `runtime.c`.
 pub(super) fn definition(
     name: &str,
     message: &Message,
     signature: &Signature,
 ) -> Result<String, Error> {
-    let is_harmless = matches!(message.kind, MessageKind::Print | MessageKind::Progress);
-    let place = signature.sources.locate(message.span).filter(|_| !is_harmless);
-    let mut pieces = Vec::from_iter(
-        place.map(|at| Piece::Text(format!("{}:{}:{}: ", at.file, at.line, at.column))),
-    );
+    let mut pieces = Vec::from_iter(place(message, signature).map(Piece::Text));
     match message.kind {
         MessageKind::FailedAssert | MessageKind::MisalignedView => {
             pieces.push(Piece::Text(log::title(message, &[])))
@@ -60,7 +66,7 @@ pub(super) fn definition(
     };
     let body: String = pieces.into_iter().map(statement).collect();
     let status = match message.kind {
-        _ if is_harmless => "OK",
+        _ if is_harmless(message) => "OK",
         MessageKind::TooWide => "TOO_WIDE",
         _ => "FAILED",
     };

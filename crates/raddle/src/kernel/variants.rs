@@ -49,8 +49,8 @@ struct Record {
 
 /// Its lists only grow, so a launch finds its code without a lock.
 pub(crate) struct Variants {
-    module: Module,
-    entry: Option<String>,
+    pub module: Module,
+    pub entry: Option<String>,
     pub device: Device,
     pub target: Target,
     pub signature: Arc<Signature>,
