@@ -65,6 +65,13 @@ pub(crate) enum Piece {
         casts: String,
         argument: usize,
     },
+    /// A code point, which C's own conversions would not write as UTF-8. A negative width pads it
+    /// on the right.
+    Character {
+        width: isize,
+        cast: &'static str,
+        argument: usize,
+    },
 }
 
 /// `None` if an argument gives a width or a precision.
@@ -148,7 +155,12 @@ impl Conversion {
     fn in_c(&self, number: Number, argument: usize) -> Piece {
         let (bits, letter) = (self.shown_bits(number), self.letter);
         let (ending, casts) = match letter.to_ascii_lowercase() {
-            'c' => ("c".into(), "(int)".into()),
+            'c' => {
+                let width =
+                    if self.has('-') { -(self.width as isize) } else { self.width as isize };
+                let cast = if self.is_long { "(uint32_t)" } else { "(uint8_t)" };
+                return Piece::Character { width, cast, argument };
+            }
             'f' | 'e' | 'g' | 'a' => (letter.into(), "(double)".into()),
             'u' | 'o' | 'x' => {
                 (format!("ll{letter}"), format!("(unsigned long long)(uint{bits}_t)"))

@@ -148,8 +148,10 @@ struct __Texels<T : ITexelElement>
 
     Ref<T> __atomicPlace(uint3 place)
     {
-        __assert(__word(__format, __FormatWord.Size) == 0, "an atomic needs a texture whose format is its own type");
+        let isOwn = __word(__format, __FormatWord.Size) == 0;
+        __assert(isOwn, "an atomic needs a texture whose format is its own type");
         let level = __level(0);
-        return __elementIfAny(__cast<T>(__bytes), select(level.holds(place), level.index(place), 0xFFFFFFFF));
+        // Narrower texels need not be aligned for it, which on Arm would be a trap.
+        return __elementIfAny(__cast<T>(__bytes), select(isOwn & level.holds(place), level.index(place), 0xFFFFFFFF));
     }
 }

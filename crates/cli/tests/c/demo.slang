@@ -17,6 +17,7 @@ export double weigh(NDArray<Body, 1> bodies, float3 centre, inout int calls, out
     calls++;
     near = filter(bodies, (Body body) => distance(body.position, centre) < 2);
     printf("\"%s\" \\ 100%% ??/ %03d %.1f %#x\n", "*/", near.size(), half(centre.x), -1);
+    printf("%c%3c%-3lc%lc|%f\n", 65, 0xe9, 0x20ac, 0x1d11e, -abs(centre.y / centre.z));
     return sum(map(near, (Body body) => body.mass));
 }
 

@@ -40,7 +40,7 @@ fn call_from_c(library: &str) {
             .unwrap(),
     );
     let printed = succeeded(Command::new(folder.path().join("main")).env_clear().output().unwrap());
-    assert_eq!(printed, "\"*/\" \\ 100% ??/ 002 1.5 0xffffffff\n");
+    assert_eq!(printed, "\"*/\" \\ 100% ??/ 002 1.5 0xffffffff\nA  é€  𝄞|nan\n");
 }
 
 #[test]

@@ -56,6 +56,10 @@ pub(super) fn definition(
     }
     let statement = |piece| match piece {
         Piece::Text(text) => format!("    fputs({}, out);\n", c_string(&text)),
+        Piece::Character { width, cast, argument } => {
+            let code = value(message.arguments[argument], argument);
+            format!("    put_character(out, {cast}{code}, {width});\n")
+        }
         Piece::Number { format, casts, argument } => {
             format!(
                 "    fprintf(out, {}, {casts}{});\n",

@@ -75,14 +75,29 @@ __attribute__((format(printf, 2, 3))) static int fail(int status, const char *fo
     return status;
 }
 
+/* Machines differ in the sign that they give a NaN, so none is printed. */
+static inline double without_nan_sign(double real) { return real == real ? real : __builtin_nan(""); }
+
 #define FROM_BITS(name, Real, Bits) \
-    static inline double name(Bits bits) { return (union { Bits bits; Real real; }){bits}.real; }
+    static inline double name(Bits bits) { return without_nan_sign((union { Bits bits; Real real; }){bits}.real); }
 FROM_BITS(from_float, float, uint32_t)
 FROM_BITS(from_double, double, uint64_t)
 
 static inline double from_half(uint32_t bits) {
     uint32_t sign = bits >> 15 << 31, rest = (bits & 0x7fff) << 13;
     return (bits & 0x7c00) == 0x7c00 ? from_float(sign | 0x7f800000 | rest) : from_float(sign | rest) * 0x1p112;
+}
+
+/* As UTF-8. A negative width pads it on the right. */
+static inline void put_character(FILE *out, uint32_t code, int width) {
+    if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        code = 0xfffd;
+    int more = (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
+    fprintf(out, "%*s", width > 1 ? width - 1 : 0, "");
+    fputc(more ? 0xff80 >> more | code >> 6 * more : code, out);
+    while (more-- > 0)
+        fputc(0x80 | (code >> 6 * more & 0x3f), out);
+    fprintf(out, "%*s", width < -1 ? -width - 1 : 0, "");
 }
 
 static uint64_t run_out_of_memory(Run *run, uint64_t bytes) {
@@ -178,6 +193,18 @@ static void deliver_record(Run *run, const Message *message, const uint32_t *wor
     deliver(run, message, arguments);
 }
 
+/* Adds to the error that the first of these records has just caused how often it came, and where. */
+static void tell_threads(const Kernel *kernel, const uint32_t *const *records, size_t count) {
+    const uint32_t *first = records[0];
+    size_t alike = 0, length = strlen(last_error);
+    for (size_t at = 0; at < count; at++)
+        alike += kernel->messages[*records[at]] == kernel->messages[*first];
+    char times[40] = "once";
+    if (alike > 1)
+        snprintf(times, sizeof times, "%zu times, first", alike);
+    snprintf(last_error + length, sizeof last_error - length, "\nthis happened %s in thread (%u, %u, %u)", times, first[1], first[2], first[3]);
+}
+
 static void read_log(Run *run, const Kernel *kernel) {
     const uint32_t *log = run->log, *end = log + least(1 + (uint64_t)log[0], LOG_WORDS);
     const uint32_t **records = malloc((end - log) * sizeof *records);
@@ -192,8 +219,12 @@ static void read_log(Run *run, const Kernel *kernel) {
     if (!records)
         return (void)run_out_of_memory(run, (end - log) * sizeof *records);
     qsort(records, count, sizeof *records, compare_records);
-    for (size_t at = 0; at < count; at++)
+    for (size_t at = 0; at < count; at++) {
+        const uint64_t before = run->status;
         deliver_record(run, kernel->messages[*records[at]], records[at] + RECORD_HEADER);
+        if (run->status != before)
+            tell_threads(kernel, records + at, count - at);
+    }
     if (log[0] >= LOG_WORDS && run->status == OK)
         run->status = fail(FAILED, "one launch sent more than %d bytes of messages, and some were lost", 4 * LOG_WORDS);
     free(records);

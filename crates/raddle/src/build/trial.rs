@@ -80,7 +80,10 @@ impl Kernel {
             Some((message, title)) => match message.kind {
                 MessageKind::FailedAssert if allows(Fault::Assert) => None,
                 MessageKind::MisalignedView if allows(Fault::Alignment) => None,
-                _ => Some(Diagnostic::error(message.span, title)),
+                _ => Some(match title.split_once('\n') {
+                    Some((title, note)) => Diagnostic::error(message.span, title).with_note(note),
+                    None => Diagnostic::error(message.span, title),
+                }),
             },
         }
     }
