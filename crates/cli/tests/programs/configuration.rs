@@ -63,12 +63,28 @@ fn on_gpus() -> Vec<Configuration> {
     ["cuda", "wgpu"].into_iter().flat_map(both).collect()
 }
 
+/// The NEON code, in a library for C under an emulator. An Arm machine has no need of that.
+fn on_arm() -> Option<Configuration> {
+    let is_missing = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
+    let method = match ["aarch64-linux-gnu-gcc", "qemu-aarch64"].into_iter().find(is_missing) {
+        Some(tool) => Method::Skip(format!("`{tool}` is not on the PATH")),
+        None => Method::Run(vec!["--target", "aarch64-unknown-linux-gnu"]),
+    };
+    cfg!(not(target_arch = "aarch64")).then(|| plain("arm", "cpu", method))
+}
+
 pub fn all() -> Vec<Configuration> {
     let assemble = match Command::new("ptxas").arg("--version").output() {
         Ok(_) => Method::Assemble,
         Err(_) => Method::Skip("`ptxas` is not on the PATH".into()),
     };
-    [on_processors(), on_gpus(), vec![plain("ptxas", "cuda", assemble)]].concat()
+    [
+        on_processors(),
+        on_arm().into_iter().collect(),
+        on_gpus(),
+        vec![plain("ptxas", "cuda", assemble)],
+    ]
+    .concat()
 }
 
 impl Configuration {

@@ -60,6 +60,8 @@ pub fn binary() -> Command {
     let mut command = Command::new(setting("RADDLE_BIN", env!("CARGO_BIN_EXE_raddle")));
     // Mesa looks for a display there, and prints an error of its own if this is not set.
     command.env("XDG_RUNTIME_DIR", std::env::temp_dir());
+    // Optimising a library's C would take longer than all the rest of its test.
+    command.env("CFLAGS", "-O0");
     command
 }
 
