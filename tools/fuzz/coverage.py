@@ -44,11 +44,18 @@ def main() -> int:
     for stale in WORK.glob("*.profraw"):
         stale.unlink()
     environment = os.environ | {"LLVM_PROFILE_FILE": str(WORK / "%m.profraw")}
-    status = subprocess.run(fuzzer(raddle, WORK) + sys.argv[1:], env=environment, check=False).returncode
+    status = subprocess.run(
+        fuzzer(raddle, WORK) + ["--seed=0", *sys.argv[1:]], env=environment, check=False
+    ).returncode
 
     profile = WORK / "all.profdata"
     subprocess.run(["llvm-profdata", "merge", "-o", profile, *WORK.glob("*.profraw")], check=True)
-    subject = [str(raddle), f"--instr-profile={profile}", "--ignore-filename-regex=explain", "--sources"]
+    subject = [
+        str(raddle),
+        f"--instr-profile={profile}",
+        "--ignore-filename-regex=explain",
+        "--sources",
+    ]
     subject += [str(ROOT / "crates" / part) for part in PARTS]
     lines = subprocess.check_output(["llvm-cov", "show", "--show-instantiations=false", *subject])
     (WORK / "lines.txt").write_bytes(lines)
@@ -59,10 +66,15 @@ def main() -> int:
         part = next(part for part in PARTS if f"crates/{part}" in file["filename"])
         for unit in ("lines", "regions"):
             for total in (totals[part], totals["All"]):
-                total.update({(unit, key): file["summary"][unit][key] for key in ("covered", "count")})
+                total.update(
+                    {(unit, key): file["summary"][unit][key] for key in ("covered", "count")}
+                )
     print("| Part | Lines | Regions |\n| --- | --- | --- |")
     for part in [*PARTS, "All"]:
-        shares = [totals[part][unit, "covered"] / totals[part][unit, "count"] for unit in ("lines", "regions")]
+        shares = [
+            totals[part][unit, "covered"] / totals[part][unit, "count"]
+            for unit in ("lines", "regions")
+        ]
         print(f"| {part} | {shares[0]:.1%} | {shares[1]:.1%} |")
     return status
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from common import ROOT, build, fuzzer
 
 WORK = ROOT / "target/planted"
-MOST_PROGRAMS = 2000
+MOST_PROGRAMS = 1000
 
 
 class Fault(NamedTuple):
@@ -126,6 +126,7 @@ FAULTS = [
     ),
 ]
 
+LINTS = b"[workspace.lints.rust]\n"
 SWITCH = """
 pub fn planted(number: usize) -> bool {
     static AWAKE: std::sync::OnceLock<Option<usize>> = std::sync::OnceLock::new();
@@ -139,11 +140,14 @@ def plant(copy: Path) -> None:
     names = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
     files = {name: (ROOT / name).read_bytes() for name in names}
     files["crates/ir/src/lib.rs"] += SWITCH.encode()
+    files["Cargo.toml"] = files["Cargo.toml"].replace(LINTS, LINTS + b'unused_parens = "allow"\n')
     for number, fault in enumerate(FAULTS):
         name, (before, right, after) = f"crates/{fault.file}", re.split("[«»]", fault.site)
         text, site = files[name].decode(), before + right + after
         if text.count(site) != 1:
-            sys.exit(f"{name} has `{site}` {text.count(site)} times: bring fault {number} up to date")
+            sys.exit(
+                f"{name} has `{site}` {text.count(site)} times: bring fault {number} up to date"
+            )
         crate = "crate" if fault.file.startswith("ir/") else "raddle_ir"
         either = f"(if {crate}::planted({number}) {{ {fault.wrong} }} else {{ {right} }})"
         files[name] = text.replace(site, before + either + after).encode()
@@ -154,16 +158,26 @@ def plant(copy: Path) -> None:
             path.write_bytes(contents)
 
 
+def first_failure(command: list[str], planted: str) -> tuple[int, str] | None:
+    """The seed of the first program that fails, and how it does."""
+    environment = os.environ | {"PLANTED": planted}
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    found = re.match(r"seed (\d+): (.*)", run.stdout)
+    if run.returncode != 0 and not found:
+        sys.exit(run.stderr)
+    return (int(found[1]), found[2]) if found else None
+
+
 def main() -> int:
     plant(WORK / "source")
     raddle = build("raddle-cli", WORK / "source", WORK) / "raddle"
-    command = [*fuzzer(raddle, WORK), f"--count={MOST_PROGRAMS}", "--most-failures=1"]
-    missed = 0
+    command, missed = [*fuzzer(raddle, WORK), "--most-failures=1"], 0
     print("| Fault | Programs | Seen as |\n| --- | --- | --- |")
     for number in map(int, sys.argv[1:]) if sys.argv[1:] else range(len(FAULTS)):
-        run = subprocess.run(command, env=os.environ | {"PLANTED": str(number)}, stdout=subprocess.PIPE, check=False)
-        found = re.match(r"seed (\d+): (.*)", run.stdout.decode())
-        count, sign = (str(int(found[1]) + 1), found[2]) if found else (f"over {MOST_PROGRAMS}", "")
+        found = first_failure([*command, "--seed=0", f"--count={MOST_PROGRAMS}"], str(number))
+        if found and first_failure([*command, f"--seed={found[0]}", "--count=1"], "none"):
+            sys.exit(f"seed {found[0]} fails with no fault planted")
+        count, sign = (str(found[0] + 1), found[1]) if found else (f"over {MOST_PROGRAMS}", "")
         print(f"| {FAULTS[number].effect} | {count} | {sign} |", flush=True)
         missed += not found
     return 1 if missed else 0

@@ -41,18 +41,18 @@ const DIVERGENT_ON_FLOATS: &[&str] = &[
 
 /// Walks of a tree with a stack of `DEPTH`, which may overflow and then gives zeros.
 const WALKS: &[&str] = &[
-    "uint stack#[DEPTH];\nuint top# = 0;\nROOT stack#[top#++] = 1;\nwhile (top# > 0) {\n\
+    "uint stack#[DEPTH];\nuint top# = 0;\nMAYBE stack#[top#++] = ROOT;\nwhile (top# > 0) {\n\
      uint I = stack#[--top#];\nTWIST\nif (I == 0 || !COIN) continue;\n\
      if (I >= 4 + 2 * little) {\nBODY\ncontinue;\n}\n\
      stack#[top#++] = 2 * I;\nTWIST\nstack#[top#++] = 2 * I + 1;\n}\nAFTER",
-    "uint stack#[DEPTH];\nint top# = 0;\nstack#[top#++] = 1;\nwhile (top# > 0) {\n\
+    "uint stack#[DEPTH];\nint top# = 0;\nstack#[top#++] = ROOT;\nwhile (top# > 0) {\n\
      uint I = stack#[--top#];\nBODY\nif (I == 0 || I > 15 || !COIN) continue;\n\
      stack#[top#++] = 2 * I;\nTWIST\nif (COIN) stack#[top#++] = 2 * I + 1;\n}\nAFTER",
     "int stack#[DEPTH];\nuint top# = 1;\nstack#[0] = 1;\nwhile (top# != 0) {\n\
      top# -= 1;\nuint I = stack#[top#];\nif (!COIN) continue;\nint2 below# = LINKS[I];\n\
      if (below#.x == 0) {\nBODY\nTWIST\n} else {\n\
      stack#[top#] = below#.x;\nstack#[top# + 1] = below#.y;\ntop# += 2;\n}\n}\nAFTER",
-    "uint stack#[DEPTH], top# = 0, I = 1;\nwhile (true) {\nint2 below# = LINKS[I];\n\
+    "uint stack#[DEPTH], top# = 0, I = ROOT;\nwhile (true) {\nint2 below# = LINKS[I];\n\
      if (below#.x != 0 && COIN) {\nif (COIN) below# = below#.yx;\n\
      if (top# < DEPTH) stack#[top#++] = below#.y;\nI = below#.x;\ncontinue;\n}\n\
      BODY\nif (top# == 0) break;\nI = stack#[--top#];\n}",
@@ -158,17 +158,22 @@ impl Generator {
             "LIMIT" => self.pick(&["20", "(little * 7)", "(count % 40)", "min(count, 33)"]).into(),
             "END" => "return;".into(),
             "NOISE" => noise,
-            "ROOT" if self.one_in(4) => format!("if ({noise} % 3 != 0)"),
+            "ROOT" => self.pick(&["1", "1", "1", "1 + at.me % 3", "1 + at.me / 5 % 2"]).into(),
+            "MAYBE" if self.one_in(4) => format!("if ({noise} % 3 != 0)"),
             "TWIST" | "AFTER" if self.one_in(5) => {
                 let line = self.pick(if word == "TWIST" { TWISTS } else { AFTERMATHS });
                 return Node::list(vec![
                     self.expand(line, &mut |this, word| this.hole(word, scope)),
                 ]);
             }
-            "ROOT" | "TWIST" | "AFTER" => String::new(),
+            "MAYBE" | "TWIST" | "AFTER" => String::new(),
             // A test that most threads pass, on most trips.
             "COIN" if self.one_in(4) => return self.inside(scope, |this| this.value(&Ty::BOOL, 2)),
-            "COIN" => format!("(({noise} + i{number} * 77) % {} != 0)", self.pick(&[4, 9, 20])),
+            "COIN" => {
+                let loaded = format!("{}[i{number}]", self.inputs[0].name);
+                let trip = if self.rng.bool() { loaded } else { format!("i{number}") };
+                format!("(({noise} + {trip} * 77) % {} != 0)", self.pick(&[4, 9, 20]))
+            }
             "STEP" => return self.inside(scope, |this| this.step(scope)),
             "BODY" => return self.inside(scope, |this| this.loop_body(scope)),
             _ => word.replace('#', number),
