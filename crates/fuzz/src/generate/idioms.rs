@@ -95,7 +95,7 @@ const COUNTED: &[&str] = &[
     "for (uint I = at.me; I < min(2 * count, at.me + 9 * width); I += width) {\nSUM += TYPE(DATA[I]);\nBODY\n}",
     "for (uint I = LIMIT; I > 0; I--) {\nSUM -= TYPE(DATA[at.me + (I - 1) * little]);\nSTEP\n}",
     "uint I = at.me;\nSUM += TYPE(DATA[I * STRIDE]) - TYPE(DATA[I * STRIDE + 1]);\nBODY",
-    "uint I = at.me ^ STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[at.me ^ little]);\nBODY",
+    "uint I = at.me ^ STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[(at.me + STRIDE) ^ little]);\nBODY",
 ];
 
 /// What the holes of one idiom refer to.

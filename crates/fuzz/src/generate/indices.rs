@@ -41,6 +41,7 @@ impl Generator {
             6 if self.one_in(4) => {
                 self.pick(&["($ + 2147483640u)", "($ * 1073741824u + $)", "($ - count)"]).into()
             }
+            7 if self.rng.bool() => format!("(($ + {small}) ^ {})", self.pick(&["little", "2"])),
             _ => "$".into(),
         };
         let template = match self.rng.u8(..if length < 20 { 7 } else { 14 }) {
