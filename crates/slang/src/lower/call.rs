@@ -150,6 +150,7 @@ impl Lowerer<'_, '_> {
             _ => {
                 decl.is_library()
                     && !decl.has_attribute("__rare")
+                    && !decl.has_attribute("noinline")
                     && (is_brief(&body.stmts) || by_reference || decl.has_attribute("ForceInline"))
             }
         };
