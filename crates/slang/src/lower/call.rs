@@ -73,7 +73,7 @@ impl Lowerer<'_, '_> {
                 let is_stable = match (&place, arg.root()) {
                     (Place::Known { .. } | Place::Bound(_), _) => true,
                     _ if self.passing(param) == Passing::Value => false,
-                    (&Place::Memory(pointer), _) if self.is_read_only(pointer) => true,
+                    (&Place::Memory(pointer), _) if self.never_changes(pointer) => true,
                     (_, &ExprKind::Local(local)) if !is_written(local) => true,
                     _ => self.has_atomics(param.ty),
                 };

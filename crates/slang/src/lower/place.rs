@@ -1,6 +1,6 @@
 //! Places: what an expression names, before it is read or written.
 
-use raddle_ir::{Access, Op, Scalar, Type, Value, Values};
+use raddle_ir::{Access, Global, Op, Scalar, Type, Value, Values};
 
 use super::Lowerer;
 use super::parameters::Bound;
@@ -385,9 +385,18 @@ impl Lowerer<'_, '_> {
         if self.origins(pointer).any(is_coherent) { Access::Coherent } else { Access::Plain }
     }
 
+    fn global_behind(&self, pointer: Value) -> Option<&Global> {
+        Some(&self.module.globals[self.b.as_global(self.origins(pointer).last()?)?])
+    }
+
     pub(super) fn is_read_only(&self, pointer: Value) -> bool {
-        let global = self.origins(pointer).last().and_then(|origin| self.b.as_global(origin));
-        global.is_some_and(|global| !self.module.globals[global].is_writable())
+        self.global_behind(pointer).is_some_and(|global| !global.is_writable())
+    }
+
+    /// A read-only buffer can still change, where it overlaps a writable one.
+    pub(super) fn never_changes(&self, pointer: Value) -> bool {
+        let global = self.global_behind(pointer);
+        global.is_some_and(|global| !global.is_writable() && global.buffer_id().is_none())
     }
 
     pub(super) fn load(&mut self, place: &Place) -> Value {
