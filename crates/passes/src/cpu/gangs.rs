@@ -274,6 +274,9 @@ impl Rewrite for Placer<'_> {
                 let results = rewriter.emit(data.op, &args, &types);
                 return rewriter.set_all(&data.results, &results);
             }
+            (Op::Anyone | Op::Least, _) if self.place.plan.lanes() == 1 => {
+                rewriter.get(data.args[0])
+            }
             (Op::Barrier, _) if self.place.plan.group == [1; 3] => return,
             (op, _) => match self.end {
                 Some(end) if op == Op::Return => return rewriter.effect(Op::Break(end), &[]),
