@@ -87,6 +87,17 @@ fn fields_of_a_struct() {
 }
 
 #[test]
+fn fields_of_a_struct_that_is_copied() {
+    let program = |count| {
+        let fields = lines(count, |n, _| format!("int f{n};"));
+        let types = format!("struct S {{ {fields} }} groupshared S kept[2];");
+        Program::slang(&types, "S s = {}; s.f9 = 7; kept[x] = s; x = kept[x * x].f9;")
+    };
+    program(1023).prints(7);
+    program(1024).is_refused("too many fields to be copied");
+}
+
+#[test]
 fn vectors_and_matrices() {
     let last =
         |ty: &str, index: &str| Program::slang("", &format!("{ty} a = x + 6; x = a{index};"));

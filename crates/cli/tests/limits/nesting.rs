@@ -29,6 +29,14 @@ fn chains() {
 }
 
 #[test]
+fn cases_that_fall_through() {
+    let cases =
+        |count| format!("switch (x) {{ {} }}", lines(count, |n, _| format!("case {n}: x++;")));
+    Program::slang("", &cases(300)).prints(300);
+    Program::slang("", &cases(4001)).is_refused("nests more than 4000 deep");
+}
+
+#[test]
 fn definitions_that_wait_on_others() {
     let chain = |length| {
         let links = lines(length, |n, next| format!("static const int c{n} = c{next} + 1;"));

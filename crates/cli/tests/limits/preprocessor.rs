@@ -54,12 +54,13 @@ fn parameters_of_a_macro() {
     let list = |count: usize| (0..count).map(|n| format!("p{n}")).collect::<Vec<_>>().join(",");
     let definition = |count| format!("#define F({}) p255", list(count));
     Program::slang(&definition(256), &format!("x = F({}7);", ",".repeat(255))).prints(7);
-    Program::slang(&definition(258), "").is_refused("at most 256 parameters");
+    Program::slang(&definition(257), "").is_refused("at most 256 parameters");
 }
 
 #[test]
 fn depth_of_includes_and_imports() {
-    let forms: [(fn(usize) -> String, _); 2] = [
+    type Link = fn(usize) -> String;
+    let forms: [(Link, _); 2] = [
         (|n| format!("#include \"m{n}.slang\""), "includes nest more than 200 deep"),
         (|n| format!("__exported import m{n};"), "imports are more than 200 deep"),
     ];
