@@ -102,21 +102,24 @@ fn is_short(function: &Function, graph: &Graph, first: Block, last: Block) -> bo
         let earlier = blocks().take((test.as_u32() - first.as_u32()) as usize);
         earlier.flat_map(|block| block.exit.successors()).all(|to| to <= test || to > last)
     };
-    (first.as_u32()..).map(Block::from_u32).zip(blocks()).any(|(test, block)| match block.exit {
-        Exit::Branch { condition, then, otherwise }
-            if let Some((value, bound, at_bound)) = match function.expression(condition) {
-                Some((Op::SLt | Op::ULt, &[value, bound])) => Some((value, bound, otherwise)),
-                Some((Op::SLe | Op::ULe, &[bound, value])) => Some((value, bound, then)),
-                _ => None,
-            } && let Some((counter, step)) = counter(value)
-                && leaves(at_bound)
-                && is_on_every_trip(test) =>
-        {
-            // A counter that wraps could step over every value that ends the loop.
-            let room = (function.scalar(counter).ones() >> 1).saturating_sub(step);
-            function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS.min(room))
-                || is_always_in_bounds(counter)
-        }
-        _ => false,
+    (first.as_u32()..).map(Block::from_u32).zip(blocks()).any(|(test, block)| {
+        let Some((value, bound, at_bound)) = bound_test(function, &block.exit) else {
+            return false;
+        };
+        let Some((counter, step)) = counter(value) else { return false };
+        // A counter that wraps could step over every value that ends the loop.
+        let room = (function.scalar(counter).ones() >> 1).saturating_sub(step);
+        let is_near = function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS.min(room));
+        leaves(at_bound) && is_on_every_trip(test) && (is_near || is_always_in_bounds(counter))
     })
+}
+
+/// For a branch on whether a value is below a bound: those two, and where it goes if not.
+fn bound_test(function: &Function, exit: &Exit) -> Option<(Value, Value, Block)> {
+    let Exit::Branch { condition, then, otherwise } = *exit else { return None };
+    match function.expression(condition)? {
+        (Op::SLt | Op::ULt, &[value, bound]) => Some((value, bound, otherwise)),
+        (Op::SLe | Op::ULe, &[bound, value]) => Some((value, bound, then)),
+        _ => None,
+    }
 }

@@ -58,9 +58,12 @@ fn what_would_never_end_is_cancelled() {
         [numthreads(128, 1, 1)] void waits(uint i : SV_GroupIndex)
         { while (true) { if (i == 0) seen++; GroupMemoryBarrierWithGroupSync(); if (seen == 0) a[0] = 0; } }
         [numthreads(64, 1, 1)] void huge(uint3 id : SV_DispatchThreadID) { if (id.y == 1 << 31) a[0] = 1; }
-        [numthreads(1, 1, 1)] void upwards() { for (uint64_t i = 8 * a[1]; i >= 8; i++) a[0] += 2; }
-        [numthreads(1, 1, 1)] void skips() { for (uint i = 0; ; i++) if (a[1] == 0) { a[0]++; if (i >= 9) break; } }
-        [numthreads(1, 1, 1)] void wraps() { for (uint8_t i = uint8_t(2 * a[1]); i < 255; i += 2) a[0]++; }
+        [numthreads(1, 1, 1)] void upwards()
+        { for (uint64_t i = 8 * a[1]; i >= 8; i++) a[0] += 2; }
+        [numthreads(1, 1, 1)] void skips()
+        { for (uint i = 0; ; i++) if (a[1] == 0) { a[0]++; if (i >= 9) break; } }
+        [numthreads(1, 1, 1)] void wraps()
+        { for (uint8_t i = uint8_t(2 * a[1]); i < uint8_t(255); i += uint8_t(2)) a[0]++; }
         export uint counts() { uint x = 0; for (uint n = a[1]; x != n; ) x += 2; return x; }
         export int launches() { var x = iota(100); while (sum(x) != -1) x = x + 2; return x[0]; }";
     let (module, vast) = (module(source), Extent::Groups([1 << 25, 1 << 30, 1]));
