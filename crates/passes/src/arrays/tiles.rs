@@ -112,6 +112,10 @@ impl<'a> Tile<'a> {
         values.iter().any(|&value| self.own.contains(value))
     }
 
+    fn uses_own(&self, inst: Inst) -> bool {
+        operands(self.function, inst).any(|value| self.own.contains(value))
+    }
+
     /// The values that take an instruction's operands, one for one.
     fn receivers(&self, data: &'a InstData) -> Option<&'a [Value]> {
         let function = self.function;
@@ -136,9 +140,7 @@ impl<'a> Tile<'a> {
                     .filter_map(|(&receiver, &arg)| self.own.contains(arg).then_some(receiver))
                     .collect(),
                 None if data.op.label().is_some() && !self.parts_rows(data) => continue,
-                None if operands(function, inst).any(|value| self.own.contains(value)) => {
-                    data.results.clone()
-                }
+                None if self.uses_own(inst) => data.results.clone(),
                 None => continue,
             };
             reached.into_iter().for_each(|value| has_grown |= self.own.insert(value));
@@ -285,7 +287,7 @@ impl Rewrite for Tile<'_> {
         match (data.op.label(), ArrayLoop::of(data)) {
             _ if self.parts_rows(data) => self.for_each_row(r, inst),
             (Some(label), _) => self.control_together(r, inst, label),
-            _ if !self.is_own(&data.results) => r.copy(&mut (), inst),
+            _ if !self.uses_own(inst) => r.copy(&mut (), inst),
             (_, Some(parts)) => self.reduce_together(r, inst, parts),
             _ => self.for_each_row(r, inst),
         }

@@ -32,10 +32,8 @@ pub(super) fn sole_reduction(function: &Function, inst: Inst, meter: &Meter) -> 
         return None;
     };
     // Values are numbered in order, so one from outside is below all of a region's own.
-    let is_outside = |&value: &Value| {
-        function.params(map).first().is_some_and(|&first| value < first)
-            || function.as_const(value).is_some()
-    };
+    let first = *function.params(map).first()?;
+    let is_outside = |&value: &Value| value < first || function.as_const(value).is_some();
     (function.insts(map).contains(&only)
         && function[only].args.iter().all(is_outside)
         && is_light(&meter.region(function, parts.map))
