@@ -64,7 +64,7 @@ fn costly_work_is_not_repeated() {
     let invariant =
         "export Vector f(Vector x) { return tabulate(x.size(), (int i) => x[i] / sum(x)); }";
     assert_eq!(counts(invariant)[0], 2);
-    let by_row = "export Grid f(Grid a) { return tabulate(9, 9, (int i, int j) => a[i, j] / max(a.row(i))); }";
+    let by_row = "export Grid f(Grid a) { return tabulate(2000, 9, (int i, int j) => a[i, j] / max(a.row(i))); }";
     assert_eq!(counts(by_row)[1], 2);
     assert_eq!(counts("export Vector f(Vector x) { return stored(x + 1.0) * 2.0; }"), [2, 2, 0]);
 }
