@@ -48,14 +48,14 @@ def wave(x: Any, scale: Any) -> Any:
     return scale * x * (1 - x)
 
 
-def fastest(statements: list[str], names: dict[str, Any], seconds: float) -> list[float]:
-    """Seconds for each statement. They take turns, so that a change of load is fair to all."""
-    timers = [timeit.Timer(statement, globals=names) for statement in statements]
-    counts = [max(1, int(1e-3 / min(timer.repeat(3, 1)))) for timer in timers]
-    best, end = [float("inf")] * len(timers), time.monotonic() + seconds
+def fastest(statement: str, names: dict[str, Any], seconds: float) -> float:
+    # The last contestant's threads may spin for a while.
+    time.sleep(0.1)
+    timer = timeit.Timer(statement, globals=names)
+    count = max(1, int(1e-3 / min(timer.repeat(3, 1))))
+    best, end = float("inf"), time.monotonic() + seconds
     while time.monotonic() < end:
-        taken = (timer.timeit(count) / count for timer, count in zip(timers, counts, strict=True))
-        best = list(map(min, best, taken))
+        best = min(best, timer.timeit(count) / count)
     return best
 
 
@@ -87,7 +87,7 @@ def beside_numba(size: int, seconds: float) -> Iterator[Row]:
             result = eval(statement, names)
             results.append(names["y"] if result is None else result)
         np.testing.assert_allclose(results[0], results[1], rtol=1e-3, atol=1e-12)
-        ours, theirs = fastest(statements, names, seconds)
+        ours, theirs = (fastest(statement, names, seconds) for statement in statements)
         yield Row(f"{what}, {size:,} floats", ours, "Numba", theirs)
 
 
@@ -100,7 +100,7 @@ def beside_command(command: Path, seconds: float) -> Row:
         subprocess.run([*map(str, words)], cwd=folder, check=True)
         theirs = min(json.loads(Path(folder, "t.json").read_text())["run_ms"]) / 1e3
     names = {"m": raddle.load(HERE / "calls.slang"), "x": x, "y": y}
-    (ours,) = fastest(["m.saxpy(0.5, x, y)"], names, seconds)
+    ours = fastest("m.saxpy(0.5, x, y)", names, seconds)
     return Row(f"Launch, {LARGE:,} floats", ours, "`raddle run`", theirs)
 
 
@@ -123,11 +123,7 @@ def start_up() -> Row:
 
 
 def spell(seconds: float) -> str:
-    unit, scale = next(
-        it
-        for it in [("ns", 1e9), ("µs", 1e6), ("ms", 1e3)]
-        if seconds * it[1] < 1e3 or it[0] == "ms"
-    )
+    unit, scale = ("ns", 1e9) if seconds < 1e-6 else ("µs", 1e6) if seconds < 1e-3 else ("ms", 1e3)
     return f"{seconds * scale:.3g} {unit}"
 
 

@@ -40,6 +40,15 @@ def test_an_exported_function_returns_an_array(device: raddle.Device) -> None:
     assert_allclose(result, np.exp(x) / np.exp(x).sum(), rtol=1e-5)
 
 
+def test_an_entry_points_parameters_have_their_defaults() -> None:
+    module = raddle.compile("""
+        export int sum(int a, int2 b = int2(20, 300)) { return a + b.x + b.y; }
+        [numthreads(1, 1, 1)] void set(RWStructuredBuffer<float> y, uniform float to = 5) { y[0] = to; }
+    """)
+    module.set(y := floats(1))
+    assert (module.sum(1), module.sum(1, (2, 3)), y[0]) == (321, 6, 5)
+
+
 def test_results_are_not_reused_by_later_calls() -> None:
     softmax = raddle.compile(SOFTMAX).softmax
     results = [softmax([0] * length) for length in [4, 2, 4, 1]]

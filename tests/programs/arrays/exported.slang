@@ -67,3 +67,13 @@ struct Particle {
 export NDArray<Particle, 1> age(NDArray<Particle, 1> particles) {
     return map(filter(particles, (Particle p) => p.alive), (Particle p) => Particle(2 * p.position, true, p.age + 1));
 }
+
+// run: --entry shifted
+// set x = [1, 2]
+// expect result = [7, 8]
+
+// run: --entry shifted
+// set x = [1, 2]
+// set by = 10
+// expect result = [11, 12]
+export NDArray<int, 1> shifted(NDArray<int, 1> x, int by = 2 * 3) { return x + by; }

@@ -90,12 +90,9 @@ impl Lowerer<'_, '_> {
                 || (kind == VariableKind::Specialisation && !self.checker.frozen.contains(&id))
             {
                 let ty = self.checker.variable_type(id);
-                self.declare_parameter(
-                    Key::Global(id),
-                    Ident { name: decl.name, span: decl.span },
-                    decl.modifiers,
-                    ty,
-                );
+                let name = Ident { name: decl.name, span: decl.span };
+                let default = self.checker.decls.is_defined(id).then(|| self.checker.own_ref(id));
+                self.declare_parameter(Key::Global(id), name, decl.modifiers, ty, default);
             }
         }
         let Some(entry) = entry else { return };
@@ -103,13 +100,22 @@ impl Lowerer<'_, '_> {
             self.signature(entry).params.iter().zip(self.entry_params(entry)).enumerate()
         {
             if !self.is_input(&syntax.modifiers, param.ty) {
-                self.declare_parameter(Key::Entry(index), param.name, &syntax.modifiers, param.ty);
+                let (key, default) =
+                    (Key::Entry(index), param.default.map(|decl| DeclRef { decl, ..entry }));
+                self.declare_parameter(key, param.name, &syntax.modifiers, param.ty, default);
             }
         }
     }
 
     /// A parameter whose type cannot be lowered is left out, and is an error only if it is used.
-    fn declare_parameter(&mut self, key: Key, name: Ident, modifiers: &Modifiers, ty: Ty) {
+    fn declare_parameter(
+        &mut self,
+        key: Key,
+        name: Ident,
+        modifiers: &Modifiers,
+        ty: Ty,
+        default: Option<DeclRef>,
+    ) {
         self.b.span = name.span;
         self.take_checker_errors();
         let outer = std::mem::take(&mut self.errors);
@@ -126,7 +132,7 @@ impl Lowerer<'_, '_> {
         let layout = self.laid_out(&data);
         let offset = self.parameters.interface.uniform_size.next_multiple_of(layout.align().max(4));
         if layout.size() > 0 || self.slot_count(ty) == 0 {
-            self.declare_uniform(key, name, ty, offset);
+            self.declare_uniform(key, name, ty, offset, default);
             self.parameters.interface.uniform_size = (offset + layout.size()).next_multiple_of(4);
         }
         let is_open = matches!(key, Key::Global(id) if matches!(self.checker.decls[id].kind, DeclKind::Buffer));
@@ -147,17 +153,22 @@ impl Lowerer<'_, '_> {
         self.parameters.roots.insert(key, root);
     }
 
-    fn declare_uniform(&mut self, key: Key, name: Ident, ty: Ty, offset: u64) {
+    fn declare_uniform(
+        &mut self,
+        key: Key,
+        name: Ident,
+        ty: Ty,
+        offset: u64,
+        default: Option<DeclRef>,
+    ) {
         let decl = if let Key::Global(id) = key { Some(id) } else { None };
         let kind = match decl.map(|id| self.checker.decls[id].kind) {
             Some(DeclKind::Buffer) => UniformKind::OpenBlock,
             _ if self.checker.block_contents(ty).is_some() => UniformKind::Block,
             _ => UniformKind::Plain,
         };
-        let with_value =
-            decl.filter(|&id| kind == UniformKind::Plain && self.checker.decls.is_defined(id));
         let default =
-            with_value.map(|id| self.checker.own_ref(id)).and_then(|own| self.initial_bytes(own));
+            default.filter(|_| kind == UniformKind::Plain).and_then(|it| self.initial_bytes(it));
         let binding = Binding::Uniform {
             offset,
             ty: self.data_type(ty, &mut Vec::new()),
