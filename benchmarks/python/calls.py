@@ -76,7 +76,7 @@ def beside_numba(size: int, seconds: float) -> Iterator[Row]:
     }
     for what, *statements in [
         ("Launch", "m.saxpy(0.5, x, y)", "saxpy(0.5, x, y)"),
-        ("Launch, by keywords", "m.saxpy(a=0.5, x=x, y=y, threads=n)", "saxpy(0.5, x, y)"),
+        ("Launch, by keywords", "m.saxpy(a=0.5, x=x, y=y, threads=n)", "saxpy(a=0.5, x=x, y=y)"),
         ("Exported function", "m.normalised(x)", "normalised(x)"),
         ("Plain function", "m.mix(x, y, 0.5)", "mix(x, y, half)"),
         ("Diderot", "program(x=x, scale=0.5)['y']", "wave(x, half)"),

@@ -122,7 +122,7 @@ def array(name: str, value: Any) -> Any:
     try:
         if isinstance(value, np.ndarray) and value.dtype.isnative:
             return value
-        if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray | np.generic):
             return _tensor(value)
         if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
             return _frozen(on_host(value))
@@ -161,8 +161,8 @@ def importer(values: Any) -> Callable[[Any], Any] | None:
     """`from_dlpack` of the library that the first array of any but NumPy and Raddle is from."""
     for value in values:
         if hasattr(value, "__dlpack__"):
-            exporter = next(kind for kind in type(value).__mro__ if "__dlpack__" in vars(kind))
-            if (name := _library_name(exporter)) not in ("numpy", "raddle"):
+            exporters = (kind for kind in type(value).__mro__ if "__dlpack__" in vars(kind))
+            if (name := _library_name(next(exporters, type(value)))) not in ("numpy", "raddle"):
                 standard = hasattr(value, "__array_namespace__")
                 library = value.__array_namespace__() if standard else sys.modules.get(name)
                 return getattr(library, "from_dlpack", None)
@@ -175,9 +175,8 @@ def imported(result: Any, from_dlpack: Callable[[Any], Any]) -> Any:
         return {name: imported(part, from_dlpack) for name, part in result.items()}
     if isinstance(result, list | tuple):
         return type(result)(imported(part, from_dlpack) for part in result)
-    return (
-        from_dlpack(result) if hasattr(result, "__dlpack__") and not result.dtype.names else result
-    )
+    is_array = result is not None and result.shape and not result.dtype.names
+    return from_dlpack(result) if is_array else result
 
 
 def nested(outputs: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use raddle::Argument;
 use serde_json::Value;
+use smallvec::SmallVec;
 
 use crate::buffer::Buffer;
 use crate::dlpack::Tensor;
@@ -14,6 +15,8 @@ use crate::dtype;
 use crate::error::bad_argument;
 use crate::ndarray::{self, Number};
 use crate::texture::Texels;
+
+pub type Named<'a> = SmallVec<[(&'a str, Argument<'a>); 8]>;
 
 /// No type nests as deeply, but a list that holds itself does.
 const DEEPEST: usize = 100;
@@ -30,21 +33,24 @@ impl File {
     }
 }
 
-/// `None` for an object that the package must adapt first.
-#[inline]
-pub fn argument<'a>(value: &'a Bound<PyAny>) -> Option<Argument<'a>> {
+/// Adds an argument, or gives `None` for an object that the package must adapt first.
+///
+/// Each common kind has its own `push`, so that it is built in place: an argument is large.
+#[inline(always)]
+pub fn add<'a>(list: &mut Named<'a>, name: &'a str, value: &'a Bound<PyAny>) -> Option<()> {
     if let Ok(float) = value.cast_exact::<PyFloat>() {
-        Some(float.value().into())
+        list.push((name, float.value().into()));
     } else if value.is_exact_instance_of::<PyInt>() {
-        integer(value).map(Argument::Value)
+        list.push((name, Argument::Value(integer(value)?)));
     } else if let Ok(array) = value.cast_exact::<PyUntypedArray>() {
-        ndarray::view(array).map(Argument::View)
-    } else {
-        less_common(value)
+        list.push((name, Argument::View(ndarray::view(array)?)));
+    } else if !value.is_none() {
+        list.push((name, argument(value)?));
     }
+    Some(())
 }
 
-fn less_common<'a>(value: &'a Bound<PyAny>) -> Option<Argument<'a>> {
+fn argument<'a>(value: &'a Bound<PyAny>) -> Option<Argument<'a>> {
     if let Ok(buffer) = value.cast_exact::<Buffer>() {
         Some(Argument::Array(&buffer.get().0))
     } else if let Ok(texels) = value.cast::<Texels>() {
@@ -60,7 +66,7 @@ fn less_common<'a>(value: &'a Bound<PyAny>) -> Option<Argument<'a>> {
     }
 }
 
-/// As [`argument`], for an array that a result is to be put in.
+/// An array that a result is to be put in, if it needs no adapting.
 pub fn receiver<'a>(value: &'a Bound<PyAny>) -> Option<Argument<'a>> {
     argument(value).filter(|it| matches!(it, Argument::View(_) | Argument::Array(_)))
 }

@@ -5,11 +5,10 @@ use std::sync::OnceLock;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString, PyTuple};
-use raddle::{Argument, Arguments, Array, Direction, Error, Extent, Function, FunctionKind};
+use raddle::{Arguments, Array, Direction, Error, Extent, Function, FunctionKind};
 use raddle::{Invocation, Kernel, Outputs, Ufunc};
-use smallvec::SmallVec;
 
-use crate::argument::{argument, is_resident, receiver, refusal};
+use crate::argument::{Named, add, is_resident, receiver, refusal};
 use crate::buffer::Buffer;
 use crate::describe::{self, Described};
 use crate::error::{self, Raise, Stdout, bad_argument};
@@ -18,7 +17,6 @@ use crate::source::Source;
 use crate::{interrupt, names, ndarray};
 
 type Object<'py> = Bound<'py, PyAny>;
-type Named<'a> = SmallVec<[(&'a str, Argument<'a>); 8]>;
 
 #[pyclass(frozen, subclass, module = "raddle._native")]
 pub struct Callable {
@@ -100,10 +98,8 @@ impl Callable {
                     this.parameter_for(keyword, by_place)?
                 }
             };
-            match argument(value) {
-                Some(argument) => arguments.push((name, argument)),
-                None if value.is_none() => {}
-                None => return Ok(Err((name, value))),
+            if add(&mut arguments, name, value).is_none() {
+                return Ok(Err((name, value)));
             }
         }
         let call = |call: &mut Invocation| call.call_printing_to(&mut Stdout);

@@ -14,7 +14,7 @@ use crate::dtype;
 use crate::error::Raise;
 
 /// `None` if its dtype is not one that Raddle has.
-#[inline]
+#[inline(always)]
 pub fn view<'a>(array: &'a Bound<PyUntypedArray>) -> Option<View<'a>> {
     let dtype = dtype::from_numpy(&array.dtype())?;
     // SAFETY: NumPy keeps the memory that an array describes while the array lives. As with its own
