@@ -1,6 +1,7 @@
 // Each row of a thread that takes several makes its own assertions.
 // run:
 // fails: the third row
+// prints: 320064
 import arrays;
 
 uniform int k = 9;
