@@ -107,6 +107,7 @@ fn draw_float(rng: &mut Rng) -> f64 {
         0 => AWKWARD_FLOATS[rng.usize(..AWKWARD_FLOATS.len())],
         1..5 => rng.i32(-4..9).into(),
         5 => (rng.f64() - 0.5) * 1e4,
+        6 | 7 => f64::from(rng.i32(-4..9)) + 0.5,
         _ => (rng.f64() - 0.3) * 4.0,
     }
 }

@@ -30,6 +30,7 @@ const FLOAT_ALGEBRA: &[&str] = &[
     "X / C", "X + (-Y)", "-X + Y", "X - (-Y)", "(-X) * (-Y)", "(-X) / (-Y)", "(-X) * C",
     "min(X, X)", "X - X", "X * C + Y", "X * Y + C", "X * C + D", "X < Y ? X : Y",
     "TYPE(!(X < Y))", "TYPE(float(X))", "TYPE(double(X) * 1.0000001l)",
+    "round(floor(X) + TYPE(0.5))",
 ];
 
 impl Generator {

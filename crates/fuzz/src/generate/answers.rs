@@ -161,14 +161,14 @@ impl Generator {
                 known.push(operand);
             }
         }
-        for bit in 0..32 {
+        for bit in 0..64 {
             let Some((result, value)) = self.operation(&known) else { continue };
             lines.extend(self.define(&result, &value));
-            lines.push(Node::text(format!("wrong |= uint({}) << {bit};", is_wrong(&result))));
+            lines.push(Node::text(format!("wrong |= uint64_t({}) << {bit};", is_wrong(&result))));
             known.push(result);
         }
         self.items.push(Node::new(
-            "[numthreads(20, 1, 1)]\nvoid main(uint3 id : SV_DispatchThreadID) {\nuint wrong = 0;\n\
+            "[numthreads(20, 1, 1)]\nvoid main(uint3 id : SV_DispatchThreadID) {\nuint64_t wrong = 0;\n\
              $assert(wrong == 0);\n}",
             [Node::list(lines)],
         ));

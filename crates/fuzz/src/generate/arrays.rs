@@ -8,7 +8,7 @@ use crate::case::{Parameter, REFERENCE_MACRO};
 use crate::tree::Node;
 use crate::types::{Scalar, Ty};
 
-const MOST_ELEMENTS: usize = 12_000;
+const MOST_ELEMENTS: usize = 20_000;
 const INT: Scalar = Scalar::Int(32);
 
 /// Associative, but for the rounding of floats. The last two do not commute.
@@ -55,7 +55,7 @@ impl Generator {
         );
         self.items.extend([Node::text(keep), Node::text(STANDALONE)]);
         self.readable_parameters();
-        let long = self.pick(&[0, 1, 31, 64, 100, 257, 1000, 2049, 5000]);
+        let long = self.pick(&[0, 1, 31, 64, 100, 257, 300, 1000, 2049, 5000, 17_000]);
         self.sizes = vec![long, self.rng.usize(1..70), self.pick(&[1, 2, 3, 4, 8, 16, 17, 33])];
         for (number, size) in self.sizes.clone().into_iter().enumerate() {
             self.parameter("uniform int", Parameter::new(&format!("size{number}"), "set", size));
@@ -371,12 +371,12 @@ impl Generator {
                 (form.replace('#', &axis.to_string()), vec![widened(shape, axis, other)])
             }
             (5 | 6, &[rows]) => ("matmul($, $)".into(), vec![vec![rows, other], vec![other]]),
-            (5 | 6, &[rows, columns]) if rows * columns * other < 20 * MOST_ELEMENTS => {
+            (5 | 6, &[rows, columns]) if rows * columns * other < 10 * MOST_ELEMENTS => {
                 ("matmul($, $)".into(), vec![vec![rows, other], vec![other, columns]])
             }
             (7, _) => (format!("cumsum($, {axis})"), vec![shape.into()]),
             (8, _) => (format!("scan($, {axis}, {scalar}(1), {combine})"), vec![shape.into()]),
-            (9, _) if shape.iter().product::<usize>() < 1000 => {
+            (9, _) => {
                 let argsort = format!("astype<{scalar}>(argsort($))");
                 (self.pick(&["sort($)", &argsort]).into(), vec![shape.into()])
             }

@@ -86,6 +86,8 @@ const ON_LOCAL_ARRAYS: &[&str] = &[
 const COUNTED: &[&str] = &[
     "for (uint I = 0; I < LIMIT; I++) {\n\
      SUM += TYPE(DATA[at.id.y * width + I]) * TYPE(DATA[I * width + at.id.x]);\n}",
+    "uint row# = LIMIT;\nfor (uint I = 0; I < row#; I++) {\n\
+     SUM += TYPE(DATA[at.me * row# + I]) * TYPE(DATA[I]);\n}",
     "for (uint I = 0; I < min(count, 70); I++) {\nSUM += TYPE(DATA[I]);\nBODY\n}",
     "for (int k# = -int(little); k# <= int(little); k#++) {\nuint I = at.me + k#;\n\
      SUM += TYPE(DATA[I]);\nSTEP\n}",
