@@ -1,6 +1,7 @@
 """The price of 8 million European calls, with a polynomial for the normal distribution."""
 
 from types import ModuleType
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -19,8 +20,8 @@ def inputs(rng: np.random.Generator) -> dict[str, np.ndarray]:
     return {name: rng.uniform(*ends, 1 << 23).astype(np.float32) for name, ends in ranges.items()}
 
 
-def prices(xp: ModuleType, spot: np.ndarray, strike: np.ndarray, years: np.ndarray) -> np.ndarray:
-    def normal(d: np.ndarray) -> np.ndarray:
+def prices(xp: ModuleType, spot: Any, strike: Any, years: Any) -> Any:
+    def normal(d: Any) -> Any:
         k = ONE / (ONE + P * xp.abs(d))
         tail = DENSITY * xp.exp(-HALF * d * d) * k * (B1 + k * (B2 + k * (B3 + k * (B4 + k * B5))))
         return xp.where(d > 0, ONE - tail, tail)

@@ -1,6 +1,7 @@
 """The integral of exp(-x^2 - y^2) over the unit square, from 33 million hashed samples."""
 
 from types import ModuleType
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -21,8 +22,8 @@ def inputs(rng: np.random.Generator) -> dict[str, np.ndarray]:
     }
 
 
-def samples(xp: ModuleType, counters: np.ndarray) -> np.ndarray:
-    def uniform(h: np.ndarray) -> np.ndarray:
+def samples(xp: ModuleType, counters: Any) -> Any:
+    def uniform(h: Any) -> Any:
         h = (h ^ (h >> 16)) * A
         h = (h ^ (h >> 15)) * B
         return ((h ^ (h >> 16)) >> 8).view(np.int32).astype(np.float32) * SCALE

@@ -110,6 +110,8 @@ fn is_short(function: &Function, graph: &Graph, first: Block, last: Block) -> bo
         // A counter that wraps could step over every value that ends the loop.
         let room = (function.scalar(counter).ones() >> 1).saturating_sub(step);
         let is_near = function.as_bits(bound).is_some_and(|it| it <= FEW_TRIPS.min(room));
+        // A wide counter may start too far below.
+        let is_near = is_near && function.scalar(counter).bits() <= 32;
         leaves(at_bound) && is_on_every_trip(test) && (is_near || is_always_in_bounds(counter))
     })
 }

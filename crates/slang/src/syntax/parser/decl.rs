@@ -62,13 +62,24 @@ impl Parser<'_, '_> {
 
     fn is_at_script_statement(&self) -> bool {
         match self.text() {
-            ";" | "[" | "}" | "static_assert" => false,
+            "[" => self.is_at_attributed_statement(),
+            ";" | "}" | "static_assert" => false,
             _ if self.is_at_local_declaration() || self.keyword_rule().is_some() => false,
             "__generic" | "template" | "layout" | "no_diff" | "__func_extension" => false,
             word if takes_arguments(word) => false,
             // `Type;` and `Type (` are far more likely to be faulty declarations.
             word => self.names.meaning(word) != Some(Meaning::Type) || self.text_ahead(1) == ".",
         }
+    }
+
+    fn is_at_attributed_statement(&self) -> bool {
+        let mut at = self.at;
+        while self.token(at).text == "["
+            && let Some(close) = self.partner(at)
+        {
+            at = close + 1;
+        }
+        matches!(self.token(at).text, "for" | "while" | "do" | "if" | "switch")
     }
 
     pub(super) fn is_at_local_declaration(&self) -> bool {
