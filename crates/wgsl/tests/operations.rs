@@ -145,6 +145,7 @@ fn the_passes_keep_every_result() {
         let cells =
             buffers.each_mut().map(|bytes| Cell::from_mut(&mut bytes[..]).as_slice_of_cells());
         let launch = raddle_interp::Launch {
+            stop: &false.into(),
             groups: table.groups(),
             uniforms: &[],
             buffers: &cells,
