@@ -77,6 +77,28 @@ fn ptx_is_exact_predicated_and_wide() {
     unwanted.split(' ').for_each(|word| assert!(!ptx.contains(word), "{word} in {ptx}"));
 }
 
+/// The simulator's memory is sequentially consistent, so only the text can show this.
+#[test]
+fn ptx_orders_reads_after_a_flag_that_may_publish_writes() {
+    let ptx = |fence: &str| {
+        let source = format!(
+            "RWStructuredBuffer<uint> data, flags;
+            [numthreads(32, 1, 1)] void main(uint i : SV_DispatchThreadID) {{
+                data[i] = i; {fence} uint seen;
+                InterlockedAdd(flags[0], 1, seen); InterlockedOr(flags[1], 1);
+                if (WaveActiveAnyTrue(seen == 63)) flags[2 + i] = data[63 - i]; }}"
+        );
+        String::from_utf8(emit(&source, Form::Ptx).unwrap()).unwrap()
+    };
+    for fence in ["DeviceMemoryBarrier();", "AllMemoryBarrierWithGroupSync();"] {
+        let ptx = ptx(fence);
+        let wanted = "fence.acq_rel.gpu atom.acquire.gpu.global.add relaxed.gpu.global.or bar.warp";
+        wanted.split(' ').for_each(|word| assert!(ptx.contains(word), "no {word} in {ptx}"));
+        assert!(ptx.find("barrier.sync") < ptx.find("fence"), "{ptx}");
+    }
+    assert!(!ptx("").contains("acquire") && !ptx("").contains("bar.warp"));
+}
+
 #[test]
 fn wgsl_needs_no_extension_for_halves_and_wide_integers() {
     let source = "RWStructuredBuffer<half> a; RWStructuredBuffer<uint64_t> b;

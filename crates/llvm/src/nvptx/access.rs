@@ -6,7 +6,7 @@
 use raddle_ir::{Access, AtomicOp, Function, InstData, Op, Value};
 
 use super::assembly::{Effects, assembly};
-use super::memory::{Base, GLOBAL, Memory, ROW, SHARED};
+use super::memory::{Base, GLOBAL, Memory, ROW, SHARED, observes};
 use crate::emit::writer::{Element, Ty, Val, Writer, commas};
 use crate::emit::{Emitter, atomics};
 
@@ -21,6 +21,8 @@ struct Place<'a> {
     element: Ty,
     count: u32,
     access: Access,
+    /// `acquire` where it may read a flag: later reads could otherwise come from a stale cache.
+    order: &'static str,
 }
 
 pub(super) fn emit(emitter: &mut Emitter<'_>, memory: &Memory, inst: &InstData) -> Vec<Val> {
@@ -32,6 +34,8 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, memory: &Memory, inst: &InstData) 
     let bytes = u64::from(element.bytes());
     let align =
         base.align.min(bytes << factors_of_two(emitter.function, inst.args[1], SEARCH_DEPTH));
+    let order =
+        if memory.publishes && observes(inst, emitter.uses) { "acquire" } else { "relaxed" };
     let out = &mut *emitter.out;
     let index = out.cast("sext", &index, Ty::I64);
     let start = out.offset(&base.address, element, &index);
@@ -49,8 +53,15 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, memory: &Memory, inst: &InstData) 
         };
         let count = [4, 2].into_iter().find(fits).filter(|_| access == Access::Plain).unwrap_or(1);
         let address = out.offset(&start, element, &Ty::I64.constant((past + done as i64) as u64));
-        let place =
-            Place { base: &base, address, guard: &guard, element, count: count as u32, access };
+        let place = Place {
+            base: &base,
+            address,
+            guard: &guard,
+            element,
+            count: count as u32,
+            access,
+            order,
+        };
         match inst.op {
             Op::Update(op) => results.push(place.update(out, op, &values)),
             Op::Write(_) => place.write(out, &values[done..done + count]),
@@ -111,13 +122,13 @@ impl Place<'_> {
     }
 
     /// An instruction's qualifiers for order and space.
-    fn space(&self) -> &'static str {
+    fn space(&self) -> String {
         match (self.address.ty == SHARED, self.access) {
-            (true, Access::Coherent) => "relaxed.cta.shared",
-            (false, Access::Coherent) => "relaxed.gpu.global",
-            (true, _) => "shared",
-            _ if self.base.is_fixed => "global.nc",
-            _ => "global",
+            (true, Access::Coherent) => format!("{}.cta.shared", self.order),
+            (false, Access::Coherent) => format!("{}.gpu.global", self.order),
+            (true, _) => "shared".into(),
+            _ if self.base.is_fixed => "global.nc".into(),
+            _ => "global".into(),
         }
     }
 

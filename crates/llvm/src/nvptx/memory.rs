@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntitySet;
 use raddle_ir::imp::Program;
-use raddle_ir::{Access, GlobalId, Module, Op, Space, Storage, Type, Uses, Value};
+use raddle_ir::{Access, GlobalId, InstData, Module, Op, Space, Storage, Type, Uses, Value};
 
 use crate::emit::Emitter;
 use crate::emit::layout::Layout;
@@ -41,6 +41,8 @@ pub(super) struct Memory {
     pub head_rows: u32,
     /// Whether a thread may learn what another group has done.
     pub groups_communicate: bool,
+    /// Whether a thread may put its writes before a flag, for the flag's readers to see.
+    pub publishes: bool,
     written: EntitySet<GlobalId>,
     /// Whether a buffer may be reached other than by its own name.
     aliased: bool,
@@ -52,6 +54,14 @@ pub(super) fn word(out: &mut Writer, block: &Val, index: u64) -> Val {
     out.load_invariant(Ty::I32, &address)
 }
 
+/// Whether a thread may learn from an instruction what another has done.
+pub(super) fn observes(inst: &InstData, uses: &Uses) -> bool {
+    match inst.op {
+        Op::Update(_) => uses.count(inst.results[0]) > 0,
+        op => op == Op::Read(Access::Coherent),
+    }
+}
+
 impl Memory {
     pub fn lay_out(program: &Program, aliasing: bool) -> Memory {
         let module = &program.module;
@@ -60,17 +70,20 @@ impl Memory {
             uniform_rows: module.uniform_bytes().div_ceil(ROW) as u32,
             head_rows: HEADER_ROWS,
             groups_communicate: false,
+            publishes: false,
             written: EntitySet::new(),
             aliased: aliasing,
             writes_buffers: false,
         };
-        let mut slots = 0;
+        let (mut slots, mut has_barrier) = (0, false);
         for function in program.graphs.iter().map(|graph| &module.functions[graph.function]) {
             for global in function.globals() {
                 if let Storage::Buffer { slot, .. } = module.globals[global].storage {
                     slots = slots.max(slot + 1);
                 }
             }
+            memory.publishes |= function.ops().any(|op| op == Op::Fence);
+            has_barrier |= function.ops().any(|op| op == Op::Barrier);
             let uses = Uses::of(function);
             for inst in function.walk(function.body()).map(|inst| &function[inst]) {
                 let on_buffer = |&first: &Value| *function.ty(first) == Type::Memory(Space::Device);
@@ -80,12 +93,10 @@ impl Memory {
                     memory.writes_buffers = true;
                     memory.written.extend(function.as_global(buffer));
                 }
-                memory.groups_communicate |= match inst.op {
-                    Op::Update(_) => uses.count(inst.results[0]) > 0,
-                    op => op == Op::Read(Access::Coherent),
-                };
+                memory.groups_communicate |= observes(inst, &uses);
             }
         }
+        memory.publishes |= has_barrier && memory.groups_communicate;
         let rows = HEADER_ROWS + memory.uniform_rows + slots;
         memory.head_rows = if rows <= MOST_HEAD_ROWS { rows } else { HEADER_ROWS };
         memory

@@ -59,9 +59,11 @@ pub fn emit_cuda(program: &Program, CudaOptions { aliasing, fast_math }: CudaOpt
     };
     let functions = emit::functions(program, &mut machine);
     let (Nvptx { memory, threads, .. }, triple) = (machine, SETTINGS.triple);
+    // Without `noimplicitfloat`, a mask on a float's bits becomes `abs` or `neg`, which in PTX
+    // lose the bits of a NaN.
     let text = format!(
         "target triple = \"{triple}\"\n\n{}\n{functions}\n\
-         attributes #0 = {{ nounwind convergent \"no-builtins\" }}\n\
+         attributes #0 = {{ nounwind convergent noimplicitfloat \"no-builtins\" }}\n\
          !nvvm.annotations = !{{!0}}\n\
          !0 = !{{ptr @{KERNEL_SYMBOL}, !\"maxntidx\", i32 {threads}}}\n",
         memory.definitions(module),
@@ -127,11 +129,12 @@ impl Machine for Nvptx {
             Op::Clear => self.memory.clear(emitter, inst.args[0]),
             Op::Fence => fence(emitter.out),
             Op::Barrier => {
-                // A barrier alone orders memory only as its own group sees it.
+                barrier(emitter.out);
+                // A barrier alone orders memory only as its own group sees it. After this, any
+                // one thread can publish what all have written.
                 if self.memory.groups_communicate {
                     fence(emitter.out);
                 }
-                barrier(emitter.out);
             }
             _ => return Some(vec![self.expression(emitter, inst)?]),
         }
@@ -157,12 +160,10 @@ impl Nvptx {
             }
             Op::MemoryOf => self.memory.checked_id(emitter, &args[0]),
             Op::Thread(builtin) => self.builtin(emitter, builtin),
-            Op::BallotAmong => {
-                emitter.out.call(to, "llvm.nvvm.vote.ballot.sync", &[&args[0], &args[1]])
-            }
+            Op::BallotAmong => self.among(emitter.out, "vote.ballot.sync", &[&args[0], &args[1]]),
             Op::ShuffleAmong => {
                 let operands = [&args[0], &args[1], &args[2], &Ty::I32.constant(31)];
-                emitter.out.call(to, "llvm.nvvm.shfl.sync.idx.i32", &operands)
+                self.among(emitter.out, "shfl.sync.idx.i32", &operands)
             }
             // From a `float` to a word, PTX saturates and takes NaN to zero, as we do.
             Op::FToS | Op::FToU if from == Some(Scalar::F32) && to == Ty::I32 => {
@@ -188,6 +189,15 @@ impl Nvptx {
         })
     }
 
+    /// A wave operation, whose first operand names its lanes. By itself it orders no memory.
+    fn among(&self, out: &mut Writer, name: &str, operands: &[&Val]) -> Val {
+        let result = out.call(Ty::I32, &format!("llvm.nvvm.{name}"), operands);
+        if self.memory.publishes {
+            out.call_void("llvm.nvvm.bar.warp.sync", &operands[..1]);
+        }
+        result
+    }
+
     fn builtin(&self, emitter: &mut Emitter<'_>, builtin: Builtin) -> Val {
         if let Some(axis) = builtin.axis_in(Builtin::GROUP) {
             return Val::new(Ty::I32, GROUP[axis]);
@@ -208,9 +218,10 @@ fn callee_params() -> Vec<Val> {
     pointers.into_iter().chain(GROUP.map(|name| Val::new(Ty::I32, name))).collect()
 }
 
-/// From Volta on, this does not wait for threads that have exited.
+/// This does not wait for threads that have exited. `bar.sync` is defined only if none has, and
+/// where `ptxas` can see that, it gives both the same code.
 fn barrier(out: &mut Writer) {
-    out.call_void("llvm.nvvm.barrier0", &[]);
+    out.call_void("llvm.nvvm.barrier.sync", &[&Ty::I32.constant(0)]);
 }
 
 fn fence(out: &mut Writer) {
