@@ -83,8 +83,8 @@ pub(crate) const PIPELINE: &[Pass] = &[
     // Only now, since the optimiser knows more of a thread's ids than of what they are made from.
     pass("thread-ids", gpu::lower_thread_ids).for_kernels(Target::is_gpu),
     // These two cost something for each branch, so they wait until the fewest are left.
+    pass("gather", gpu::gather_at_barriers).for_kernels(Target::is_gpu),
     pass("wave-masks", gpu::name_wave_members).for_kernels(on_cuda),
-    pass("gather", gpu::gather_at_barriers).for_kernels(on_wgpu),
     pass("tidy-gpu", tidy::tidy).for_kernels(Target::is_gpu),
     // After the last `tidy`, which could bring back the types and exits that WGSL lacks.
     pass("narrow", gpu::widen_narrow).for_kernels(on_wgpu),

@@ -1,4 +1,5 @@
-//! Brings every thread of a group to every barrier, as Vulkan, Metal and DirectX require.
+//! Brings every thread of a group to every barrier, as Vulkan, Metal and DirectX require. CUDA
+//! excuses a thread that has exited, so it needs this only where a wave could hold one back.
 //!
 //! Where threads may part before a barrier (say, because some have returned), the kernel runs in
 //! rounds, with one barrier after each. In a round every thread goes through all the code, but idles
@@ -10,11 +11,12 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use raddle_ir::{
-    Access, Builder, Global, GlobalId, Inst, InstData, Label, Module, Op, Region, Rewrite,
-    Rewriter, Space, Storage, Type, Value, Values,
+    Access, Builder, DeviceKind, Global, GlobalId, Inst, InstData, Label, Module, Op, Region,
+    Rewrite, Rewriter, Space, Storage, Type, Value, Values,
 };
 
 use super::uniformity::Uniformity;
+use super::wave_masks::left_without_waiting;
 use super::zeros;
 use crate::Target;
 use crate::analysis::holders;
@@ -23,10 +25,17 @@ use crate::analysis::holders;
 const NOTHING: u32 = 0;
 const THE_END: u32 = 1;
 
-pub(crate) fn gather_at_barriers(module: &mut Module, _: &Target) {
+pub(crate) fn gather_at_barriers(module: &mut Module, target: &Target) {
     let old = &module.functions[module.kernel.function];
     let holders = holders(old, |op| op == Op::Barrier);
-    if holders.is_empty() || !Uniformity::of(old).has_divergent_barrier {
+    if holders.is_empty() {
+        return;
+    }
+    let excused = match target.device {
+        DeviceKind::Cuda => left_without_waiting(old),
+        _ => EntitySet::new(),
+    };
+    if Uniformity::of(old).parted_at_barrier.iter().all(|inst| excused.contains(inst)) {
         return;
     }
     let mut builder = Builder::replacing(old, &[], &[]);

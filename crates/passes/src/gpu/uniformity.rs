@@ -14,7 +14,8 @@ pub(super) struct Uniformity {
     /// Each enclosing instruction, and whether the threads that entered it may be apart by now.
     open: Vec<(Option<Inst>, bool)>,
     changed: bool,
-    pub(super) has_divergent_barrier: bool,
+    /// The instructions that hold a barrier which only some of the threads that enter them may reach.
+    pub(super) parted_at_barrier: EntitySet<Inst>,
 }
 
 impl Uniformity {
@@ -54,7 +55,10 @@ impl Uniformity {
         for &inst in function.insts(region) {
             let data = &function[inst];
             match data.op {
-                Op::Barrier => self.has_divergent_barrier |= self.are_apart(0),
+                Op::Barrier => {
+                    let parted = self.open.iter().filter(|&&(_, apart)| apart);
+                    self.parted_at_barrier.extend(parted.filter_map(|&(owner, _)| owner));
+                }
                 Op::Unreachable => {}
                 op if op.is_exit() => self.exit(function, data),
                 _ if !data.regions.is_empty() => self.construct(function, inst),

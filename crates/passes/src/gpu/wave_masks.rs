@@ -9,7 +9,7 @@
 
 use cranelift_entity::EntitySet;
 use raddle_ir::{
-    Builder, Builtin, Inst, InstData, Label, Module, Op, Rewrite, Rewriter, Type, Value,
+    Builder, Builtin, Function, Inst, InstData, Label, Module, Op, Rewrite, Rewriter, Type, Value,
 };
 
 use super::exits::stop_exits;
@@ -41,6 +41,27 @@ pub(crate) fn name_wave_members(module: &mut Module, _: &Target) {
         Masks { holders: holders(&old, is_wave_op), uniformity: Uniformity::of(&old), members };
     Rewriter::new(&old, &mut builder).walk(&mut pass, old.body());
     module.functions[module.kernel.function] = builder.finish();
+}
+
+/// The instructions from which a lane can go on to the kernel's end with no wait for its wave.
+pub(super) fn left_without_waiting(kernel: &Function) -> EntitySet<Inst> {
+    let mut free = EntitySet::new();
+    if !kernel.ops().any(is_wave_op) {
+        free.extend(kernel.walk(kernel.body()));
+        return free;
+    }
+    let mut regions = vec![kernel.body()];
+    while let Some(region) = regions.pop() {
+        let may_wait =
+            |&&inst: &&Inst| is_wave_op(kernel[inst].op) || !kernel[inst].regions.is_empty();
+        if let Some(&last) = kernel.insts(region).iter().rfind(may_wait)
+            && !matches!(kernel[last].op, Op::Loop(_))
+        {
+            free.insert(last);
+            regions.extend(kernel[last].regions.iter().copied());
+        }
+    }
+    free
 }
 
 /// The lanes of this thread's wave. A group's last wave may be short.
