@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CString, c_void};
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cudarc::driver::result::{self as driver, DriverError};
@@ -38,11 +39,22 @@ unsafe impl Send for Context {}
 // SAFETY: as above.
 unsafe impl Sync for Context {}
 
+/// Keeps a context current on this thread, and then gives the thread back the one that it had.
+/// Other libraries take theirs to say which GPU they are using.
+struct Entered<'a>(PhantomData<&'a Context>);
+
 impl Context {
     /// Every other call acts on the context that is current on its thread.
-    fn enter(&self) -> Result<(), DriverError> {
+    fn enter(&self) -> Result<Entered<'_>, DriverError> {
         // SAFETY: the context is retained for as long as `self` lives.
-        unsafe { driver::ctx::set_current(self.handle) }
+        unsafe { sys::cuCtxPushCurrent_v2(self.handle) }.result().map(|()| Entered(PhantomData))
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this undoes the push in `enter`.
+        unsafe { sys::cuCtxPopCurrent_v2(&mut std::ptr::null_mut()) };
     }
 }
 
@@ -97,7 +109,7 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         let Some(context) = &self.owner else { return };
         // SAFETY: the memory is this buffer's, and no launch outlasts the call that makes it.
-        _ = context.enter().and_then(|()| unsafe { driver::free_sync(self.address) });
+        _ = context.enter().and_then(|_entered| unsafe { driver::free_sync(self.address) });
     }
 }
 
@@ -128,7 +140,10 @@ unsafe impl Sync for Kernel {}
 impl Drop for Kernel {
     fn drop(&mut self) {
         // SAFETY: the module is this kernel's, and no launch outlasts the call that makes it.
-        _ = self.context.enter().and_then(|()| unsafe { driver::module::unload(self.module) });
+        _ = self
+            .context
+            .enter()
+            .and_then(|_entered| unsafe { driver::module::unload(self.module) });
     }
 }
 
@@ -172,7 +187,7 @@ impl Cuda {
         let text =
             |text| CString::new(text).map_err(|_| Error::Failed("its PTX is damaged".into()));
         let (ptx, name) = (text(ptx)?, text(name)?);
-        self.context.enter()?;
+        let _entered = self.context.enter()?;
         // SAFETY: PTX is given as a C string. The function is used only while its module is loaded.
         unsafe {
             let module = driver::module::load_data(ptx.as_ptr().cast())?;
@@ -195,7 +210,7 @@ impl Gpu for Cuda {
     type Kernel = Kernel;
 
     fn allocate(&self, bytes: usize) -> Result<Buffer, Error> {
-        self.context.enter()?;
+        let _entered = self.context.enter()?;
         // The driver refuses a size of zero, and narrow atomics work on whole words.
         let room = bytes.max(1).checked_next_multiple_of(ROW).ok_or(Error::OutOfMemory)?;
         // SAFETY: allocating has no precondition.
@@ -205,7 +220,7 @@ impl Gpu for Cuda {
 
     fn upload(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         let address = buffer.address_of(offset, bytes.len());
-        self.context.enter()?;
+        let _entered = self.context.enter()?;
         // SAFETY: the buffer has room.
         unsafe { driver::memcpy_htod_sync(address, bytes) }?;
         // From pageable memory, the copy may still be on its way.
@@ -214,7 +229,7 @@ impl Gpu for Cuda {
 
     fn download(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<(), Error> {
         let address = buffer.address_of(offset, bytes.len());
-        self.context.enter()?;
+        let _entered = self.context.enter()?;
         // SAFETY: the buffer has that many bytes.
         Ok(unsafe { driver::memcpy_dtoh_sync(bytes, address) }?)
     }
@@ -234,7 +249,7 @@ impl Gpu for Cuda {
                 last.insert((block.clone(), copy)).1.address
             }
         };
-        self.context.enter()?;
+        let _entered = self.context.enter()?;
         let started = launch.grids(MOST_GROUPS).try_for_each(|grid| {
             block[..ROW].copy_from_slice(&grid.row());
             let mut params: [*mut c_void; 2] =
