@@ -1,6 +1,7 @@
 """Other libraries' arrays. Those libraries that are not installed are skipped."""
 
 import ctypes
+import json
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -39,13 +40,18 @@ class Copied(Lent):
 
 
 class OnGpu(Lent):
-    """Claims to be in CUDA's memory, which the stand-in for the driver keeps on the host."""
+    """Claims that an array of this shape and type is at an address in CUDA's memory."""
 
     number = 0
+
+    def __init__(self, array: Any, address: int = 256) -> None:
+        super().__init__(array)
+        self.address = address
 
     def __dlpack__(self, stream: int | None = None) -> Any:  # type: ignore[override]
         assert stream == 1
         capsule = self.array.__dlpack__()
+        ctypes.c_uint64.from_buffer(tensor_words(capsule)).value = self.address
         tensor_words(capsule)[2:4] = self.__dlpack_device__()
         return capsule
 
@@ -58,6 +64,31 @@ def tensor_words(capsule: Any) -> Any:
     pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     address = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
     return (ctypes.c_int32 * 5).from_address(address)
+
+
+class Driver:
+    """Uses CUDA as another library would."""
+
+    def __init__(self) -> None:
+        self.library, context = ctypes.CDLL("libcuda.so"), ctypes.c_void_p()
+        self.call("cuInit", 0)
+        self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
+        self.call("cuCtxSetCurrent", context)
+
+    def call(self, name: str, *arguments: Any) -> None:
+        assert self.library[name](*arguments) == 0
+
+    def zeros(self, count: int) -> OnGpu:
+        words, address = np.zeros(count, np.uint32), ctypes.c_uint64()
+        self.call("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(words.nbytes))
+        self.call("cuMemcpyHtoD_v2", address, words.ctypes, ctypes.c_size_t(words.nbytes))
+        return OnGpu(words, address.value)
+
+    def read(self, address: int, count: int) -> set[int]:
+        words = np.zeros(count, np.uint32)
+        size = ctypes.c_size_t(words.nbytes)
+        self.call("cuMemcpyDtoH_v2", words.ctypes, ctypes.c_uint64(address), size)
+        return set(words.tolist())
 
 
 @pytest.fixture(scope="module")
@@ -93,18 +124,20 @@ def test_a_tensor_that_does_not_suit_is_named(module: raddle.Module) -> None:
 
 
 def test_cuda_memory_passes_both_ways_with_no_copy(tmp_path: Path) -> None:
-    mock = ROOT / "crates/cli/tests/cuda"
-    library = tmp_path / "libcuda.so"
-    subprocess.run(["cc", "-shared", "-fPIC", mock / "driver.c", "-o", library], check=True)
+    build = ["cargo", "build", "--quiet", "-p", "raddle-ptxsim", "--message-format", "json"]
+    *_, built, _ = subprocess.check_output(build, cwd=ROOT).splitlines()
+    library = next(name for name in json.loads(built)["filenames"] if name.endswith(".so"))
+    (tmp_path / "libcuda.so").symlink_to(library)
+    source = ROOT / "crates/cli/tests/cuda/fill.slang"
     script = f"""
         import ctypes
-        from test_dlpack import Lent, OnGpu, tensor_words
-        fill = raddle.load({str(mock / "fill.slang")!r}, device="cuda", cache=False)
-        out, offsets = np.zeros(1001, np.uint32), OnGpu(np.zeros(1002, np.uint32))
-        fill(out=OnGpu(out), offsets=offsets, value=7)
-        assert (out == 7).all()
+        from test_dlpack import Driver, Lent, tensor_words
+        fill, driver = raddle.load({str(source)!r}, device="cuda", cache=False), Driver()
+        out, offsets = driver.zeros(101), driver.zeros(102)
+        fill(out=out, offsets=offsets, value=7)
+        assert driver.read(out.address, 101) == {{7}}
 
-        kept = raddle.Buffer.zeros(1003, np.uint32)
+        kept = raddle.Buffer.zeros(103, np.uint32)
         fill(out=kept, offsets=offsets, value=8)
         assert kept.__dlpack_device__() == (2, 0)
         capsule = kept.__dlpack__(stream=1)
@@ -112,11 +145,12 @@ def test_cuda_memory_passes_both_ways_with_no_copy(tmp_path: Path) -> None:
         del kept
         assert tensor_words(capsule)[2:] == [2, 0, 1]
         address = ctypes.c_void_p.from_buffer(tensor_words(capsule)).value
-        assert set((ctypes.c_uint32 * 1003).from_address(address)) == {{9}}
+        assert driver.read(address, 103) == {{9}}
     """
-    calls = python(script, LD_LIBRARY_PATH=str(tmp_path)).stderr
-    assert calls.count("launch") == 3
-    assert not any(copy in calls for copy in ["download", "upload 4004", "upload 4008"])
+    calls = python(script, LD_LIBRARY_PATH=str(tmp_path), PTXSIM_TRACE="1").stderr
+    # The script's own copies are the only ones of its arrays.
+    events = ["launch", "download", "upload 404", "upload 408"]
+    assert [calls.count(event) for event in events] == [3, 2, 1, 1]
 
 
 def test_torch(module: raddle.Module) -> None:

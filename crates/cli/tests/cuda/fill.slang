@@ -6,7 +6,8 @@ groupshared uint tile[20000];
 [numthreads(2, 3, 1)]
 void main(uint3 id : SV_DispatchThreadID)
 {
-    tile[offsets[id.x]] = value;
+    InterlockedMax(tile[offsets[id.x]], value);
     GroupMemoryBarrierWithGroupSync();
-    out[id.x] = tile[0];
+    if (id.y == 0)
+        out[id.x] = tile[0];
 }

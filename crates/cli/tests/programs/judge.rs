@@ -1,12 +1,15 @@
 //! Runs one case through the `raddle` command, and compares what comes out with what is due.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use half::f16;
 use libtest_mimic::Completion;
 use raddle::formats::{Reader, Scalar};
+use raddle::{Device, DeviceKind};
 use wait_timeout::ChildExt;
 
 use crate::directives::{Case, Expectation, Mark, Program};
@@ -30,6 +33,12 @@ const SHORTCOMINGS: [&str; 3] =
 
 /// How long one command may take. The slowest takes a few seconds in a debug build.
 const PATIENCE: Duration = Duration::from_secs(180);
+
+/// Where there is no CUDA device, a path for libraries that has the PTX simulator as the driver.
+static LIBRARY_PATH: LazyLock<Option<OsString>> = LazyLock::new(|| {
+    let is_missing = Device::open(DeviceKind::Cuda, &Default::default()).is_err();
+    raddle_ptxsim::library_path().ok().filter(|_| is_missing)
+});
 
 /// Runs a command to its end, or kills it once it has had its time.
 fn finish(command: &mut Command, limit: Duration) -> Result<Output, String> {
@@ -62,6 +71,7 @@ pub fn binary() -> Command {
     command.env("XDG_RUNTIME_DIR", std::env::temp_dir());
     // Optimising a library's C would take longer than all the rest of its test.
     command.env("CFLAGS", "-O0");
+    command.envs(LIBRARY_PATH.as_ref().map(|path| ("LD_LIBRARY_PATH", path)));
     command
 }
 
