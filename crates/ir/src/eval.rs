@@ -76,9 +76,11 @@ fn integer<E: Evaluator>(op: Op, from: Scalar, to: Scalar, evaluator: E) -> Opti
         };
     }
     Some(match op {
+        Op::Apart => gives!(|a| a),
         Op::Add => gives!(|a, b| a.wrapping_add(b)),
         Op::Sub => gives!(|a, b| a.wrapping_sub(b)),
         Op::Mul => gives!(|a, b| a.wrapping_mul(b)),
+        Op::MulHigh => gives!(|a, b| (u128::from(a) * u128::from(b)) >> (64 - spare)),
         Op::SDiv => {
             gives!(|a, b| if signed(b) == 0 { -1 } else { signed(a).wrapping_div(signed(b)) })
         }

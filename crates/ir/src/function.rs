@@ -204,6 +204,20 @@ impl Function {
         }
     }
 
+    /// Lanes of integers, without the terms that are added to them all alike.
+    pub fn without_splats(&self, mut lanes: Value) -> Value {
+        let is_splat = |term| {
+            self.as_bits(term).is_some() || matches!(self.expression(term), Some((Op::Splat, _)))
+        };
+        loop {
+            lanes = match self.expression(lanes) {
+                Some((Op::Add, &[rest, term])) if is_splat(term) => rest,
+                Some((Op::Add, &[term, rest])) if is_splat(term) => rest,
+                _ => return lanes,
+            };
+        }
+    }
+
     pub fn as_const(&self, value: Value) -> Option<&Const> {
         match self.def(value) {
             Def::Const(constant) => Some(constant),

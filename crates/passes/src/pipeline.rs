@@ -98,10 +98,12 @@ pub(crate) const PIPELINE: &[Pass] = &[
     // A thread's place is now arithmetic, which must be in its plainest form to be seen as affine.
     pass("tidy-gangs", tidy::tidy).for_kernels(on_cpu),
     pass("branches", cpu::flatten_branches).for_kernels(on_cpu),
-    // Before `neighbours`, which need not pair what is no longer gathered.
+    // Before `neighbours`, which need not join what is no longer gathered.
     pass("packets", cpu::walk_in_packets).for_kernels(on_cpu),
-    pass("neighbours", cpu::pair_neighbours).for_kernels(on_cpu),
+    pass("neighbours", cpu::join_neighbours).for_kernels(on_cpu),
     pass("vectorise", cpu::vectorise).for_kernels(on_cpu),
+    // Only now, since the vectoriser knows how a quotient or remainder moves along a row.
+    pass("divisors", cpu::multiply_by_reciprocals).for_kernels(on_cpu),
     pass("tidy-lanes", tidy::tidy).for_kernels(on_cpu),
     // Much of what is uniform is the same for a whole row of tiles.
     pass("hoist-lanes", hoist::hoist).for_kernels(on_cpu),
@@ -113,6 +115,7 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("streams", cpu::stream).for_kernels(on_cpu),
     // After `streams`, so that it asks for no line that is stored past the cache.
     pass("prefetch", cpu::prefetch).for_kernels(on_cpu),
+    pass("trails", cpu::prefetch_trails).for_kernels(on_cpu),
     // For the guards that are now true, and the tests that are the same on every trip.
     pass("tidy-counted", tidy::tidy).for_kernels(on_cpu),
     pass("hoist-counted", hoist::hoist).for_kernels(on_cpu),

@@ -77,6 +77,8 @@ operations! {
     Add "add" IntBinary Pure High..Imp;
     Sub "sub" IntBinary Pure High..Imp;
     Mul "mul" IntBinary Pure High..Imp;
+    /// The upper half of the unsigned product.
+    MulHigh "mul_high" IntBinary Pure Low..Imp;
     /// Division by zero gives all ones, as does its remainder. `MIN / -1` wraps.
     SDiv "sdiv" IntBinary Pure High..Imp;
     UDiv "udiv" IntBinary Pure High..Imp;
@@ -291,6 +293,8 @@ operations! {
 
     /// A `bool` as it is, with the hint that it is nearly always true.
     Usually "usually" Hint Pure Low..Imp;
+    /// Lanes as they are, with the hint that several gathers will each want them as scalars.
+    Apart "apart" IntUnary Pure Low..Imp;
     /// `memory, index`: a hint that the scalar of this size there will be read, if there is one.
     Prefetch(u32) "prefetch" Prefetch Reports Low..Imp;
     /// The machine's address for some memory.

@@ -1,12 +1,50 @@
 //! Gathers. What they cost is a load for each lane, whatever its size, so a run of scalars is
 //! fetched in as few loads as may be, and then shuffled apart.
 
-use raddle_ir::Isa;
+use std::collections::BTreeMap;
+
+use raddle_ir::{Access, InstData, Isa, Op, Value};
 
 use super::access::{Place, alignment};
 use super::lanes;
 use super::memory::zeros;
+use crate::emit::Emitter;
 use crate::emit::writer::{Ty, Val, Writer};
+
+/// For each `apart` in the function being written: how far each lane is from the first, in pairs.
+#[derive(Default)]
+pub(super) struct Distances(BTreeMap<Value, Vec<Val>>);
+
+impl Distances {
+    pub fn note(&mut self, emitter: &mut Emitter<'_>, apart: &InstData) -> Val {
+        let (indices, out) = (emitter.value(apart.args[0]), &mut *emitter.out);
+        let first = out.shuffle(&indices, &indices, (0..indices.ty.count()).map(|_| 0));
+        let distances = out.binary("sub", &indices, &first);
+        self.0.insert(apart.results[0], lanes::pairs_apart(out, &distances));
+        indices
+    }
+
+    /// A read by all lanes, at such indices plus something uniform. Since all are in bounds, the
+    /// distances between them have not wrapped.
+    pub fn gather(
+        &self,
+        emitter: &mut Emitter<'_>,
+        isa: Isa,
+        read: &InstData,
+        base: &Val,
+    ) -> Option<Vec<Val>> {
+        let function = emitter.function;
+        (read.op == Op::Read(Access::Plain) && function.as_bits(read.args[2]) == Some(1))
+            .then_some(())?;
+        let (pairs, ty) =
+            (self.0.get(&function.without_splats(read.args[1]))?, emitter.type_of(read.results[0]));
+        let (indices, out) = (emitter.value(read.args[1]), &mut *emitter.out);
+        let first = out.lane(&indices, 0);
+        let (base, distances) =
+            (out.offset(base, ty, &first), lanes::split_pairs(out, pairs, "sext"));
+        Some(load_runs(out, isa, &base, &distances, ty, read.results.len() as u32))
+    }
+}
 
 /// Gives a vector of type `ty` for each scalar of the run.
 pub(super) fn gather(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32) -> Vec<Val> {
@@ -38,6 +76,18 @@ fn by_loads(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32) -> Vec<
     let base = out.select(&any, &place.base, &zeros());
     let indices = out.select(&place.guard, &place.index, &place.index.ty.constant(0));
     let indices = lanes::indices_apart(out, &indices);
+    let results = load_runs(out, isa, &base, &indices, ty, run);
+    results.iter().map(|result| out.select(&place.guard, result, &ty.constant(0))).collect()
+}
+
+fn load_runs(
+    out: &mut Writer,
+    isa: Isa,
+    base: &Val,
+    indices: &[Val],
+    ty: Ty,
+    run: u32,
+) -> Vec<Val> {
     let longest = match (ty.bits(), isa, ty.count()) {
         (32, Isa::Avx512, 16) => 8,
         (32, ..) => 4,
@@ -45,7 +95,7 @@ fn by_loads(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32) -> Vec<
     };
     let mut results = Vec::new();
     for skipped in (0..run).step_by(longest as usize) {
-        let base = out.offset(&base, ty, &Ty::I32.constant(skipped.into()));
+        let base = out.offset(base, ty, &Ty::I32.constant(skipped.into()));
         let words = longest.min(run - skipped);
         let loads: Vec<Val> = indices.iter().map(|at| load(out, &base, at, ty, words)).collect();
         let insert = |vector, (lane, value)| out.insert(&vector, value, lane);
@@ -54,7 +104,7 @@ fn by_loads(out: &mut Writer, isa: Isa, place: &Place, ty: Ty, run: u32) -> Vec<
             _ => results.extend(transpose(out, &loads, words)),
         }
     }
-    results.iter().map(|result| out.select(&place.guard, result, &ty.constant(0))).collect()
+    results
 }
 
 /// One lane's words.

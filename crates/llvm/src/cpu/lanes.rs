@@ -108,16 +108,35 @@ pub(super) fn indices_apart(out: &mut Writer, indices: &Val) -> Vec<Val> {
     if indices.ty.bits() == 64 || count == 1 {
         return (0..count).map(|lane| out.lane(indices, lane)).collect();
     }
-    // Only one scalar can leave the vector registers in a cycle, so each holds two indices.
-    let pairs = out.cast("bitcast", indices, Ty::I64.times(count / 2));
-    let split = |pair| {
+    let pairs = pairs_apart(out, indices);
+    split_pairs(out, &pairs, "zext")
+}
+
+/// Only one scalar can leave the vector registers in a cycle, so each holds two 32-bit lanes.
+pub(super) fn pairs_apart(out: &mut Writer, words: &Val) -> Vec<Val> {
+    let count = words.ty.count() / 2;
+    let pairs = out.cast("bitcast", words, Ty::I64.times(count));
+    let scalar = |pair| {
         let pair = out.lane(&pairs, pair);
-        let pair =
-            out.assign(Ty::I64, format_args!(r#"call i64 asm "", "=r,0"({pair}) memory(none)"#));
-        [("and", u32::MAX.into()), ("lshr", 32)]
-            .map(|(op, bits)| out.binary(op, &pair, &Ty::I64.constant(bits)))
+        opaque(out, &pair)
     };
-    (0..count / 2).flat_map(split).collect()
+    (0..count).map(scalar).collect()
+}
+
+fn opaque(out: &mut Writer, scalar: &Val) -> Val {
+    out.assign(Ty::I64, format_args!(r#"call i64 asm "", "=r,0"({scalar}) memory(none)"#))
+}
+
+/// `widening` is the cast that makes an `i64` of a lane.
+pub(super) fn split_pairs(out: &mut Writer, pairs: &[Val], widening: &str) -> Vec<Val> {
+    let split = |pair: &Val| {
+        let high = out.binary("lshr", pair, &Ty::I64.constant(32));
+        [pair, &high].map(|half| {
+            let word = out.cast("trunc", half, Ty::I32);
+            out.cast(widening, &word, Ty::I64)
+        })
+    };
+    pairs.iter().flat_map(split).collect()
 }
 
 /// Runs `scalar` for each lane of the mask, in order, on that lane's number and inputs. Gives

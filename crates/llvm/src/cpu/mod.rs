@@ -22,6 +22,7 @@ use raddle_ir::{Builtin, FuncId, InstData, Isa, Op};
 
 use crate::emit::writer::{Ty, Val};
 use crate::emit::{self, Emitter, Machine};
+use gather::Distances;
 use memory::Memory;
 use stopping::Polls;
 
@@ -59,6 +60,7 @@ pub fn emit_cpu(program: &Program, cpu: &Cpu) -> CpuCode {
         rare,
         memory: Memory::lay_out(program),
         polls: Polls::default(),
+        distances: Distances::default(),
     };
     let functions = match program.module.host {
         Some(_) => emit::functions(program, &mut host::HostMachine(&mut machine)),
@@ -93,6 +95,7 @@ struct CpuMachine {
     rare: EntitySet<FuncId>,
     memory: Memory,
     polls: Polls,
+    distances: Distances,
 }
 
 impl Machine for CpuMachine {
@@ -122,6 +125,7 @@ impl Machine for CpuMachine {
     }
 
     fn prologue(&mut self, emitter: &mut Emitter<'_>) {
+        self.distances = Distances::default();
         self.memory.find_buffers(emitter);
         self.polls.start_function(emitter);
     }
@@ -138,8 +142,10 @@ impl Machine for CpuMachine {
         let result = match inst.op {
             Op::Read(_) | Op::Write(_) | Op::Update(_) => {
                 let base = self.memory.address(emitter, inst.args[0]);
-                return Some(access::emit(emitter, self.isa, inst, base));
+                let row = self.distances.gather(emitter, self.isa, inst, &base);
+                return row.or_else(|| Some(access::emit(emitter, self.isa, inst, base)));
             }
+            Op::Apart => self.distances.note(emitter, inst),
             Op::Prefetch(size) => {
                 let base = self.memory.address(emitter, inst.args[0]);
                 let address = access::address(emitter, &base, Ty::int(8 * size), inst.args[1]);

@@ -21,12 +21,26 @@ pub(super) fn emit(emitter: &mut Emitter<'_>, inst: &InstData) -> Val {
         _ => args[0].clone(),
     };
     let constant = inst.args.get(1).and_then(|&second| function.as_bits(second));
+    let negates = |result, value| {
+        matches!(function.expression(result), Some((Op::Sub, &[zero, operand]))
+            if operand == value && function.as_bits(zero) == Some(0))
+    };
     let (out, all): (_, Vec<&Val>) = (&mut *emitter.out, args.iter().collect());
     match inst.op {
         Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
             out.binary(inst.op.name(), &first, &args[1])
         }
         Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => out.binary(inst.op.name(), &first, &args[1]),
+        Op::MulHigh => {
+            let wide = ty.with(Element::Int(2 * ty.bits()));
+            let [a, b] = [&first, &args[1]].map(|factor| out.cast("zext", factor, wide));
+            let product = out.binary("mul", &a, &b);
+            let high = out.binary("lshr", &product, &wide.constant(ty.bits().into()));
+            out.cast("trunc", &high, ty)
+        }
+        Op::SMax if let Some(at) = (0..2).find(|&at| negates(inst.args[1 - at], inst.args[at])) => {
+            out.intrinsic("abs", &[&args[at], &Ty::I1.constant(0)])
+        }
         Op::Shl | Op::LShr | Op::AShr => {
             let limit = u64::from(ty.bits() - 1);
             let count = match constant {

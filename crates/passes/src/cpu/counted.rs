@@ -3,12 +3,11 @@
 //! Needs tidy vector code with invariants hoisted. Only small innermost loops are copied.
 
 use raddle_ir::{
-    Builder, Def, Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Scalar, Type, Value,
-    Values, rewrite,
+    Builder, Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Scalar, Type, Value, rewrite,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::loops::Counter;
+use super::loops::{Counter, Trip};
 use crate::Target;
 
 /// The most instructions in a loop that is copied.
@@ -106,29 +105,8 @@ impl<'a> Counted<'a> {
         is_check.then_some(Check { result: data.results[0], index, constants, length })
     }
 
-    /// A linear value when the counter is `at`.
-    fn evaluate(
-        &self,
-        rewriter: &mut Rewriter<'_>,
-        value: Value,
-        at: Value,
-        known: &mut FxHashMap<Value, Value>,
-    ) -> Value {
-        match (known.get(&value), self.function.def(value)) {
-            (Some(&new), _) => new,
-            _ if value == self.counter.value => at,
-            (_, &Def::Result(inst)) if self.inner.contains(&value) => {
-                let data = &self.function[inst];
-                let args: Values =
-                    data.args.iter().map(|&arg| self.evaluate(rewriter, arg, at, known)).collect();
-                *known.entry(value).or_insert(rewriter.op(data.op, &args))
-            }
-            _ => rewriter.get(value),
-        }
-    }
-
     /// Works in 64 bits, where an index that is in bounds at both ends cannot have wrapped between.
-    fn holds(&self, rewriter: &mut Rewriter<'_>) -> Value {
+    fn holds(&self, rewriter: &mut Rewriter<'_>, data: &InstData) -> Value {
         let widen = |builder: &mut Builder, op, value| builder.typed(op, &[value], Type::I64);
         let Counter { step, .. } = self.counter;
         let [first, limit] =
@@ -139,10 +117,10 @@ impl<'a> Counted<'a> {
         let distance = rewriter.op_with(Op::And, distance, !((1 << step.trailing_zeros()) - 1));
         let mut holds = rewriter.op_with(Op::SLe, to, (i64::from(i32::MAX) - step) as u64);
         let second = rewriter.op_with(Op::Add, first, 1);
-        let mut known = [FxHashMap::default(), FxHashMap::default()];
+        let mut trips = [first, second].map(|at| Trip::new(data, [(self.counter.value, at)]));
         for (index, [least, most], length) in self.merged_checks() {
-            let start = self.evaluate(rewriter, index, first, &mut known[0]);
-            let next = self.evaluate(rewriter, index, second, &mut known[1]);
+            let [start, next] =
+                trips.each_mut().map(|trip| trip.value(rewriter, index).expect("it is linear"));
             let slope = rewriter.op(Op::Sub, &[next, start]);
             let (start, slope) =
                 (widen(rewriter, Op::SExt, start), widen(rewriter, Op::SExt, slope));
@@ -181,7 +159,7 @@ impl Rewrite for Copier {
         let (old, data) = (rewriter.old, &rewriter.old[inst]);
         let counted = matches!(data.op, Op::Loop(_)).then(|| Counted::of(old, data)).flatten();
         let Some(counted) = counted else { return rewriter.copy(self, inst) };
-        let (holds, label) = (counted.holds(rewriter), rewriter.label());
+        let (holds, label) = (counted.holds(rewriter, data), rewriter.label());
         let arms = [&counted.checks[..], &[]].map(|passed| {
             rewriter.open(&[]);
             rewriter.copy(&mut Unchecked { passed }, inst);

@@ -1,6 +1,7 @@
-//! What the passes over loops share: finding a loop's counter, and running a quicker loop before it.
+//! What the passes over loops share: a loop's counter, its values on some trip, and a quicker loop before it.
 
 use raddle_ir::{Function, InstData, Op, Rewriter, Type, Value, Values};
+use rustc_hash::FxHashMap;
 
 use crate::simplify::opposite;
 
@@ -69,6 +70,34 @@ impl Counter {
 /// Whether a value is defined before a loop that carries something.
 pub(super) fn is_outside(function: &Function, data: &InstData, value: Value) -> bool {
     function.as_const(value).is_some() || value < function.params(data.regions[0])[0]
+}
+
+/// Works out a loop's values ahead of it, for a trip on which some of what it carries is given.
+pub(super) struct Trip<'a> {
+    data: &'a InstData,
+    known: FxHashMap<Value, Value>,
+}
+
+impl<'a> Trip<'a> {
+    /// Each of `given` is an old parameter and its new value.
+    pub fn new(data: &'a InstData, given: impl IntoIterator<Item = (Value, Value)>) -> Trip<'a> {
+        Trip { data, known: given.into_iter().collect() }
+    }
+
+    /// `None` unless the value is arithmetic on those and on what is outside the loop.
+    pub fn value(&mut self, rewriter: &mut Rewriter<'_>, value: Value) -> Option<Value> {
+        let old = rewriter.old;
+        if let Some(&new) = self.known.get(&value) {
+            return Some(new);
+        }
+        if is_outside(old, self.data, value) {
+            return Some(rewriter.get(value));
+        }
+        let (op, args) = old.expression(value).filter(|(op, _)| op.is_lanewise())?;
+        let args: Values =
+            args.iter().map(|&arg| self.value(rewriter, arg)).collect::<Option<_>>()?;
+        Some(*self.known.entry(value).or_insert(rewriter.typed(op, &args, old.ty(value).clone())))
+    }
 }
 
 /// Builds some code that takes as many of a loop's trips as it can, and then the loop itself, for

@@ -36,11 +36,15 @@ pub(super) fn reads_parameter(function: &Function, read: &InstData) -> bool {
     is_in(function, read, Space::Uniform) && function.as_bits(read.args[1]).is_some()
 }
 
-/// Whether an instruction is an `if` that usually does nothing, and has an arm for when it must.
-pub(super) fn is_fallback(function: &Function, data: &InstData) -> bool {
+/// Whether an instruction is an `if` that nearly always takes its first arm.
+pub(super) fn is_usual(function: &Function, data: &InstData) -> bool {
     matches!(data.op, Op::If(_))
         && matches!(function.expression(data.args[0]), Some((Op::Usually, _)))
-        && function.insts(data.regions[0]).len() == 1
+}
+
+/// Whether it is an `if` that usually does nothing, and has an arm for when it must.
+pub(crate) fn is_fallback(function: &Function, data: &InstData) -> bool {
+    is_usual(function, data) && function.insts(data.regions[0]).len() == 1
 }
 
 /// How many consecutive scalars each thread reads or writes.
@@ -80,8 +84,9 @@ impl Pattern {
                     Pattern::Gathered
                 }
             }
-            (Op::Read(Access::Plain), None)
-                if run == 1
+            (_, None)
+                if is_plain
+                    && run == 1
                     && gang.span() == gang.width
                     && exchange(function, shapes, access).is_some() =>
             {

@@ -112,10 +112,11 @@ impl Plan {
         let has_room = lanes > 1 && fits(&profile, parts / edge_parts * 2);
         let work = (profile.varying + 30.0 * profile.gathers) as u32;
         let may_walk = private_bytes > 0 && profile.has_divergent_loop && profile.gathers > 0.0;
+        let unmasked = if profile.has_loop && edge_parts > 1 { profile.regular as u32 } else { 0 };
         let checks_worth_a_copy = match has_room {
             // A packet has no registers to spare for the mask of an edge.
             true if may_walk && edge_parts > 1 => 1,
-            true => 1 + work / OPERATIONS_PER_CHECK,
+            true => (1 + work / OPERATIONS_PER_CHECK).saturating_sub(unmasked),
             false => u32::MAX,
         };
         Plan {

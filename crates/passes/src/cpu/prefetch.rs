@@ -11,6 +11,7 @@ use raddle_ir::{
 use rustc_hash::FxHashSet;
 
 use super::gang::Gang;
+use super::loops::Trip;
 use super::pattern::is_in;
 use crate::Target;
 
@@ -22,11 +23,15 @@ const AHEAD_BYTES: i64 = 4096;
 /// An access that leaps by more elements than this is left to the processor.
 const MAX_STEP: i64 = 1 << 16;
 
+/// One that moves by no more than this wants few new lines.
+const MAX_SLIDE: i64 = 4;
+
 pub(crate) fn prefetch(module: &mut Module, target: &Target) {
-    let (steps, depth, prefetched) = Default::default();
-    let mut prefetcher = Prefetcher { gang: Gang::of(module, target), steps, depth, prefetched };
-    let kernel = &mut module.functions[module.kernel.function];
-    *kernel = rewrite(kernel, &mut prefetcher);
+    let (gang, kernel) = (Gang::of(module, target), &mut module.functions[module.kernel.function]);
+    let mut steps = Steps::default();
+    steps.region(kernel, kernel.body(), 0);
+    *kernel =
+        rewrite(kernel, &mut Prefetcher { gang, steps: steps.0, prefetched: Default::default() });
 }
 
 /// How much an integer grows on each trip of the innermost loop in which it changes.
@@ -39,19 +44,40 @@ struct Step {
     factor: Option<Value>,
 }
 
-struct Prefetcher {
-    gang: Gang,
-    steps: SecondaryMap<Value, Step>,
-    /// How many loops are open.
-    depth: usize,
-    /// The lines, by memory and base, that this region has asked for.
-    prefetched: FxHashSet<(Value, Value, i64)>,
+impl Step {
+    /// Whether an index creeps over the same lines, as a filter's window does.
+    fn slides(self) -> bool {
+        self.depth > 1 && self.factor.is_none() && self.size.is_some_and(|size| size <= MAX_SLIDE)
+    }
 }
 
-impl Prefetcher {
-    fn step(&self, function: &Function, data: &InstData) -> Step {
-        let depth = data.args.iter().map(|&arg| self.steps[arg].depth).max().unwrap_or(0);
-        let of = |position: usize| match self.steps[data.args[position]] {
+#[derive(Default)]
+struct Steps(SecondaryMap<Value, Step>);
+
+impl Steps {
+    /// `open` is how many loops are around the region.
+    fn region(&mut self, function: &Function, region: Region, open: usize) {
+        for data in function.insts(region).iter().map(|&inst| &function[inst]) {
+            let inner = open + usize::from(matches!(data.op, Op::Loop(_)));
+            if inner > open {
+                let (body, exit) = (data.regions[0], function.exit(data.regions[0]));
+                for (position, &param) in function.params(body).iter().enumerate() {
+                    let next =
+                        exit.args.get(position).filter(|_| matches!(exit.op, Op::Continue(_)));
+                    let next = next.map(|&next| function.split_constant(next));
+                    let size = next.filter(|(base, _)| *base == param).map(|(_, size)| size);
+                    self.0[param] = Step { depth: inner, size, factor: None };
+                }
+            }
+            data.regions.iter().for_each(|&region| self.region(function, region, inner));
+            let step = self.step(function, data, open);
+            data.results.iter().for_each(|&result| self.0[result] = step);
+        }
+    }
+
+    fn step(&self, function: &Function, data: &InstData, open: usize) -> Step {
+        let depth = data.args.iter().map(|&arg| self.0[arg].depth).max().unwrap_or(0);
+        let of = |position: usize| match self.0[data.args[position]] {
             step if step.depth < depth => Some((0, None)),
             step => Some((step.size?, step.factor)),
         };
@@ -69,7 +95,7 @@ impl Prefetcher {
             Op::Mul if let Some(constant) = constant() => scaled(constant),
             Op::Mul => [(0, 1), (1, 0)].into_iter().find_map(|(moving, fixed)| {
                 let ((size, None), factor) = (of(moving)?, data.args[fixed]) else { return None };
-                (self.steps[factor].depth < depth).then_some((size, Some(factor)))
+                (self.0[factor].depth < depth).then_some((size, Some(factor)))
             }),
             Op::Shl => scaled(1 << (constant()? & 31)),
             Op::ZExt | Op::SExt | Op::Narrow => of(0),
@@ -77,11 +103,25 @@ impl Prefetcher {
         };
         let is_pure = data.op.effect() == Effect::Pure || is_in(function, data, Space::Uniform);
         let (size, factor) = growth().unzip();
-        Step { depth: if is_pure { depth } else { self.depth }, size, factor: factor.flatten() }
+        Step { depth: if is_pure { depth } else { open }, size, factor: factor.flatten() }
     }
+}
 
-    /// Asks for the lines that a consecutive access will want some trips later.
-    fn prefetch(&mut self, rewriter: &mut Rewriter<'_>, access: &InstData) -> Option<()> {
+struct Prefetcher {
+    gang: Gang,
+    steps: SecondaryMap<Value, Step>,
+    /// The lines, by memory and base, that this region has asked for.
+    prefetched: FxHashSet<(Value, Value, i64)>,
+}
+
+impl Prefetcher {
+    /// Asks for the lines that a consecutive access will want some trips after `new_index`.
+    fn prefetch(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        access: &InstData,
+        new_index: impl FnOnce(&mut Rewriter<'_>) -> Option<Value>,
+    ) -> Option<()> {
         let (old, memory, index) = (rewriter.old, access.args[0], access.args[1]);
         let ty = old.ty(*access.results.first().or(access.args.get(3))?);
         let is_consecutive = ty.lanes().is_some() && old.ty(index).lanes().is_none();
@@ -96,7 +136,7 @@ impl Prefetcher {
             None => size.min(self.gang.columns.into()),
         };
         let ahead = size * (AHEAD_BYTES as u64).div_ceil((taken * bytes) as u64).max(2) as i64;
-        let (base, offset) = old.split_constant(index);
+        let ((base, offset), new_index) = (old.split_constant(index), new_index(rewriter)?);
         for within in (0..ty.size() as i64).step_by(LINE_BYTES as usize) {
             let line = offset.wrapping_mul(bytes).max(0).wrapping_add(within) / LINE_BYTES;
             if !self.prefetched.insert((memory, base, line)) {
@@ -108,13 +148,37 @@ impl Prefetcher {
                 let factor = rewriter.resize(factor, old.scalar(index));
                 distance = rewriter.op(Op::Mul, &[factor, distance]);
             }
-            let (memory, index) = (rewriter.get(memory), rewriter.get(index));
-            let later = rewriter.op(Op::Add, &[index, distance]);
+            let (memory, later) =
+                (rewriter.get(memory), rewriter.op(Op::Add, &[new_index, distance]));
             let later = rewriter.op_with(Op::Add, later, (within / bytes) as u64);
             rewriter.effect(Op::Prefetch(bytes as u32), &[memory, later]);
         }
         Some(())
     }
+
+    /// Asks once, before a loop, on behalf of the accesses that would ask for the same lines in it.
+    fn ahead_of(&mut self, rewriter: &mut Rewriter<'_>, data: &InstData) {
+        let (old, body) = (rewriter.old, data.regions[0]);
+        let carried = old.params(body).iter().copied().zip(rewriter.get_all(&data.args));
+        let (mut trip, mut depth) = (Trip::new(data, carried), None);
+        for (&counter, &first) in old.params(body).iter().zip(&data.args) {
+            depth = Some(self.steps[counter].depth);
+            if self.steps[counter].size == Some(1) && old.as_const(first).is_none() {
+                prefetch_run(rewriter, body, counter, first);
+            }
+        }
+        for access in old.walk(body).map(|inst| &old[inst]).filter(|data| is_plain(data)) {
+            let (index, step) = (access.args[1], self.steps[access.args[1]]);
+            if step.slides() && Some(step.depth) == depth && old.as_global(access.args[0]).is_some()
+            {
+                self.prefetch(rewriter, access, |rewriter| trip.value(rewriter, index));
+            }
+        }
+    }
+}
+
+fn is_plain(data: &InstData) -> bool {
+    matches!(data.op, Op::Read(Access::Plain) | Op::Write(Access::Plain))
 }
 
 /// A scalar loop over a short run, such as a sparse matrix's row, asks ahead once, before it starts.
@@ -136,31 +200,13 @@ fn prefetch_run(rewriter: &mut Rewriter<'_>, body: Region, counter: Value, first
 
 impl Rewrite for Prefetcher {
     fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
-        let (old, data) = (rewriter.old, &rewriter.old[inst]);
-        if matches!(data.op, Op::Read(Access::Plain) | Op::Write(Access::Plain)) {
-            self.prefetch(rewriter, data);
-        }
-        let outer = self.depth;
-        if let Op::Loop(_) = data.op {
-            let (body, exit) = (data.regions[0], old.exit(data.regions[0]));
-            self.depth += 1;
-            for (position, &param) in old.params(body).iter().enumerate() {
-                let next = exit.args.get(position).filter(|_| matches!(exit.op, Op::Continue(_)));
-                let next =
-                    next.map(|&next| old.split_constant(next)).filter(|(base, _)| *base == param);
-                if next.is_some_and(|(_, size)| size == 1)
-                    && rewriter.old.as_const(data.args[position]).is_none()
-                {
-                    prefetch_run(rewriter, body, param, data.args[position]);
-                }
-                self.steps[param] =
-                    Step { depth: self.depth, size: next.map(|(_, size)| size), factor: None };
-            }
+        let data = &rewriter.old[inst];
+        if is_plain(data) && !self.steps[data.args[1]].slides() {
+            self.prefetch(rewriter, data, |rewriter| Some(rewriter.get(data.args[1])));
+        } else if let Op::Loop(_) = data.op {
+            self.ahead_of(rewriter, data);
         }
         rewriter.copy(self, inst);
-        self.depth = outer;
-        let step = self.step(old, data);
-        data.results.iter().for_each(|&result| self.steps[result] = step);
     }
 
     fn region(&mut self, rewriter: &mut Rewriter<'_>, region: Region) {

@@ -18,6 +18,8 @@ pub(super) struct Profile {
     pub varying: f64,
     /// Gathers and scatters, each of which may move a few neighbouring scalars.
     pub gathers: f64,
+    /// Other accesses, which are quicker with no mask, outside the loops that must have one.
+    pub regular: f64,
     /// Instructions that are repeated for each vector of the gang.
     pub size: u64,
     /// Those of them that fold away if the gang is a whole group, whose local ids are constants.
@@ -46,6 +48,7 @@ impl Profile {
         self.uniform += weight * inner.uniform;
         self.varying += weight * inner.varying;
         self.gathers += weight * inner.gathers;
+        self.regular += weight * inner.regular;
         self.size += inner.size;
         self.foldable += inner.foldable;
         self.arithmetic += inner.arithmetic;
@@ -136,7 +139,7 @@ impl Profiler<'_, '_> {
                     }
                     _ => {
                         (profile.varying, profile.size) = (run as f64, 2 * run as u64);
-                        profile.widest_run = run;
+                        (profile.regular, profile.widest_run) = (1.0, run);
                     }
                 }
             }
@@ -173,6 +176,9 @@ impl Profiler<'_, '_> {
         };
         for &region in &data.regions {
             profile.add(self.region(facts, region), weight);
+        }
+        if matches!(data.op, Op::Loop(label) if shapes.is_divergent(label)) {
+            profile.regular = 0.0;
         }
         profile
     }

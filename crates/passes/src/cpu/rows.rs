@@ -3,14 +3,17 @@
 //!
 //! Needs tidy code with invariants hoisted, before gangs are chosen.
 
-use raddle_ir::{Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Value, Values, rewrite};
+use raddle_ir::{
+    Access, Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Value, Values, rewrite,
+};
 
 use super::gang::Gang;
 use super::loops::{Counter, is_outside, with_head_start};
-use super::neighbours::Element;
+use super::neighbours::checked_length;
 use super::pattern::Pattern;
 use super::shapes::{Analysis, Shape, Shapes};
 use crate::Target;
+use crate::coalesce::Guard;
 use crate::tidy::tidy;
 
 const TRIPS: u64 = 4;
@@ -45,19 +48,23 @@ struct Reader<'a> {
 struct Row {
     read: Inst,
     start: Value,
-    element: Element,
+    offset: i64,
+    length: Value,
 }
 
 impl Reader<'_> {
     fn rows(&self, old: &Function, data: &InstData, counter: Counter) -> Vec<Row> {
         let row = |&read: &Inst| {
-            let element = Element::of(self.module, old, &old[read])?;
-            let (Op::Add, &[a, b]) = old.expression(element.base)? else { return None };
+            let access = Some(&old[read]).filter(|it| it.op == Op::Read(Access::Plain))?;
+            let (global, length) = (old.as_global(access.args[0])?, checked_length(old, access)?);
+            let (base, offset) = old.split_constant(access.args[1]);
+            let (Op::Add, &[a, b]) = old.expression(base)? else { return None };
             let (start, moving) = if a == counter.value { (b, a) } else { (a, b) };
             let is_row = moving == counter.value
-                && [start, element.length].iter().all(|&value| is_outside(old, data, value))
-                && Pattern::of(old, self.shapes, self.gang, &old[read]) == Pattern::Gathered;
-            is_row.then_some(Row { read, start, element })
+                && !self.module.globals[global].is_writable()
+                && [start, length].iter().all(|&value| is_outside(old, data, value))
+                && Pattern::of(old, self.shapes, self.gang, access) == Pattern::Gathered;
+            is_row.then_some(Row { read, start, offset, length })
         };
         old.insts(data.regions[0]).iter().filter_map(row).collect()
     }
@@ -108,11 +115,13 @@ fn in_fours(
     rewriter.when(stops, |builder| builder.effect(Op::Break(label), &carried));
 
     let read_ahead = |row: &Row| {
-        let Element { memory, length, offset, .. } = row.element;
-        let [memory, length, start] = [memory, length, row.start].map(|value| rewriter.get(value));
+        let read = &old[row.read];
+        let [memory, length, start] =
+            [read.args[0], row.length, row.start].map(|it| rewriter.get(it));
         let base = rewriter.op(Op::Add, &[start, count]);
-        let ty = old.ty(old[row.read].results[0]);
-        Element { memory, length, base, offset }.read_run(rewriter, ty, TRIPS)
+        let first = rewriter.op_with(Op::Add, base, row.offset as u64);
+        let types = vec![old.ty(read.results[0]).clone(); TRIPS as usize];
+        Guard::Below(length).access(rewriter, [memory, first], &[], &types)
     };
     let mut runs: Vec<Values> = rows.iter().map(read_ahead).collect();
     let (&repeat, insts) = old.insts(data.regions[0]).split_last().expect("a region has an exit");

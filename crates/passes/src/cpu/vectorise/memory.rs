@@ -13,6 +13,7 @@ use crate::cpu::shapes::Shape;
 pub(super) struct Part {
     pub op: Op,
     pub memory: Value,
+    pub guard: Value,
     /// The lanes that are running and whose guard is true.
     pub mask: Value,
     pub operands: Values,
@@ -69,6 +70,7 @@ impl Vectoriser<'_, '_> {
         let part = |part: usize| Part {
             op: data.op,
             memory: memories[part % memories.len()],
+            guard: guards[part],
             mask: masks[part],
             operands: operands.iter().map(|operand| operand[part]).collect(),
             results: results.clone(),
@@ -79,6 +81,7 @@ impl Vectoriser<'_, '_> {
         } else {
             self.combined_update(rewriter, data, &parts)
                 .or_else(|| self.through_windows(rewriter, data, &parts))
+                .or_else(|| self.stencil_row(rewriter, data, &parts))
                 .unwrap_or_else(|| self.by_parts(rewriter, data, parts, pattern))
         };
         for (position, &result) in data.results.iter().enumerate() {

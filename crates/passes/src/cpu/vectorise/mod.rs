@@ -12,6 +12,7 @@ mod calls;
 mod control;
 mod memory;
 mod private;
+mod stencils;
 mod strided;
 mod tables;
 mod values;
@@ -34,6 +35,7 @@ use crate::Target;
 use affine::Segment;
 use control::Meeting;
 use private::PrivateLayout;
+use stencils::Stencils;
 use windows::Windows;
 
 pub(crate) fn vectorise(module: &mut Module, target: &Target) {
@@ -78,6 +80,7 @@ impl Program<'_> {
             is_whole_group: module.kernel.tiling.is_some_and(|tiling| tiling.gangs() == 1),
             shapes: shapes.clone(),
             windows: Windows::of(module, target, old, &shapes, gang),
+            stencils: Stencils::of(old, &shapes, gang),
             segments: SecondaryMap::new(),
             mask: Values::new(),
             may_be_idle: false,
@@ -113,6 +116,7 @@ struct Vectoriser<'a, 'm> {
     is_whole_group: bool,
     shapes: Rc<Shapes>,
     windows: Windows,
+    stencils: Stencils,
     /// For affine and mostly affine values. The rewriter has the scalars and vectors of the rest.
     segments: SecondaryMap<Value, Vec<Segment>>,
     /// Which lanes are running, a part at a time.

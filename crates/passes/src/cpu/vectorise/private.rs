@@ -13,7 +13,7 @@ use crate::cpu::gang::Gang;
 use crate::cpu::pattern::{Pattern, run_length};
 
 /// With more elements than this, a gather or scatter is quicker than trying each.
-const MAX_SEARCHED: u64 = 8;
+const MAX_SEARCHED: u64 = 16;
 
 pub(super) struct PrivateLayout {
     /// Memory that is accessed in scalars of several sizes, which may overlap. Each thread's copy
@@ -117,13 +117,13 @@ impl Vectoriser<'_, '_> {
     ) -> Values {
         let visit = |found: Values, element: u64| {
             let wants = builder.op_with(Op::Eq, index, element);
-            let mask = builder.op(Op::And, &[part.mask, wants]);
-            let start = builder.i32(element as u32 * self.gang.lanes());
+            let [guard, mask] = [part.guard, part.mask].map(|on| builder.op(Op::And, &[on, wants]));
+            let (start, one) = (builder.i32(element as u32 * self.gang.lanes()), part.member(0));
             let values =
-                self.interleaved(builder, &Part { mask, ..part.member(0) }, position, start, 1);
+                self.interleaved(builder, &Part { guard, mask, ..one }, position, start, 1);
             match (&found[..], &values[..]) {
                 (&[found], &[value]) => {
-                    Values::from_elem(builder.op(Op::Select, &[mask, value, found]), 1)
+                    Values::from_elem(builder.op(Op::Select, &[guard, value, found]), 1)
                 }
                 _ => values,
             }
@@ -153,7 +153,7 @@ impl Vectoriser<'_, '_> {
                     let value = builder.op(Op::Select, &[part.mask, new, held]);
                     one.emit(builder, index, all, &[value], &[]);
                 }
-                _ => results.push(or_zero(builder, part.mask, held)),
+                _ => results.push(or_zero(builder, part.guard, held)),
             }
         }
         results

@@ -91,7 +91,7 @@ impl Vectoriser<'_, '_> {
         })
     }
 
-    /// Reads at `index`, which is `segment ^ step`. Lanes that start at a multiple of their number
+    /// An access at `index`, which is `segment ^ step`. Lanes that start at a multiple of their number
     /// only change places within another such run.
     pub(super) fn exchanged(
         &self,
@@ -104,8 +104,7 @@ impl Vectoriser<'_, '_> {
         let within = u64::from(self.gang.width - 1);
         let first = segment.first(builder);
         let skew = builder.op_with(Op::And, first, within);
-        let conditions = [builder.op_with(Op::Eq, skew, 0), builder.op(Op::All, &[part.mask])];
-        let is_regular = builder.op(Op::And, &conditions);
+        let is_regular = builder.op_with(Op::Eq, skew, 0);
         let is_regular = builder.op(Op::Usually, &[is_regular]);
         let (lanes, narrow_step) =
             (self.by_lane(builder, Scalar::I32, u64::from), builder.resize(step, Scalar::I32));
@@ -113,9 +112,19 @@ impl Vectoriser<'_, '_> {
         let (sources, far) =
             (builder.op(Op::Xor, &[lanes, steps]), builder.op_with(Op::And, step, !within));
         let regular = |builder: &mut Builder| {
-            let (start, all) = (builder.op(Op::Xor, &[first, far]), self.all_lanes(builder));
-            let vector = part.emit(builder, start, all, &[], &part.results)[0];
-            Values::from_elem(builder.op(Op::Permute, &[sources, vector]), 1)
+            let start = builder.op(Op::Xor, &[first, far]);
+            let swap = |builder: &mut Builder, lanes| builder.op(Op::Permute, &[sources, lanes]);
+            let mask = match builder.as_bits(part.mask) {
+                Some(_) => part.mask,
+                None => {
+                    let words = builder.typed(Op::SExt, &[part.mask], self.lanes_of(Scalar::I32));
+                    let words = swap(builder, words);
+                    builder.op_with(Op::SLt, words, 0)
+                }
+            };
+            let written: Values = part.operands.iter().map(|&lanes| swap(builder, lanes)).collect();
+            let read = part.emit(builder, start, mask, &written, &part.results);
+            read.into_iter().map(|lanes| swap(builder, lanes)).collect()
         };
         builder.if_else(is_regular, regular, |builder| part.gathered(builder, index))
     }

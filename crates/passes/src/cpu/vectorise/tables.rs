@@ -45,7 +45,7 @@ impl Vectoriser<'_, '_> {
             let index = builder.op_with(Op::Add, index, member as u64);
             let args: Values = [index].iter().chain(table).copied().collect();
             let found = builder.op(Op::Permute, &args);
-            or_zero(builder, part.mask, found)
+            or_zero(builder, part.guard, found)
         };
         (0..part.results.len()).map(member).collect()
     }

@@ -14,7 +14,7 @@ use super::memory::Part;
 use super::values::or_zero;
 use crate::Target;
 use crate::cpu::gang::Gang;
-use crate::cpu::neighbours::is_whole_length;
+use crate::cpu::neighbours::checked_length;
 use crate::cpu::shapes::{Shape, Shapes};
 
 /// Lanes that each read more words than this lie too far apart.
@@ -146,12 +146,6 @@ fn smooth_source(function: &Function, shapes: &Shapes, column: Value, depth: u32
     }
 }
 
-/// Whether a read's guard says only that its one word is within the memory.
-fn is_only_bounded(function: &Function, read: &InstData) -> bool {
-    matches!(function.expression(read.args[2]), Some((Op::ULt, &[index, length]))
-        if index == read.args[1] && read.results.len() == 1 && is_whole_length(function, read.args[0], length))
-}
-
 /// Where two windows start, as scalars.
 type Starts = [Value; 2];
 
@@ -169,7 +163,7 @@ impl Vectoriser<'_, '_> {
             self.windows.batches.insert(*name, batch);
         }
         let mut fetched = self.windows.fetched.remove(name)?;
-        if !is_only_bounded(rewriter.old, read) {
+        if checked_length(rewriter.old, read).is_none() {
             for (values, part) in fetched.iter_mut().zip(parts) {
                 values.iter_mut().for_each(|value| *value = or_zero(rewriter, part.mask, *value));
             }
