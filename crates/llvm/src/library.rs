@@ -32,6 +32,7 @@ macro_rules! api {
 
 api! {
     version = "LLVMGetVersion" (*mut c_uint, *mut c_uint, *mut c_uint);
+    set_options = "LLVMParseCommandLineOptions" (c_int, *const Text, Text);
     new_context = "LLVMContextCreate" () -> Ref;
     drop_context = "LLVMContextDispose" (Ref);
     new_buffer = "LLVMCreateMemoryBufferWithMemoryRangeCopy" (Text, usize, Text) -> Ref;
@@ -53,6 +54,10 @@ api! {
     consume_error = "LLVMConsumeError" (Ref);
     emit = "LLVMTargetMachineEmitToMemoryBuffer" (Ref, Ref, c_int, *mut Message, *mut Ref) -> c_int;
 }
+
+/// In a function of fewer blocks than this, CodeGenPrepare starts again from the top after each test
+/// for overflow that it rewrites. At its own figure, 10,000, that can take a minute.
+const OPTIONS: [&CStr; 2] = [c"raddle", c"-cgpp-huge-func=500"];
 
 const RETURN_STATUS: c_int = 2;
 const DEFAULT_EFFORT: c_int = 2;
@@ -137,6 +142,9 @@ impl Llvm {
                 }
             }
         }
+        let options = OPTIONS.map(CStr::as_ptr);
+        // SAFETY: it reads that many strings, and `load` lets only one thread call it.
+        unsafe { (api.set_options)(options.len() as c_int, options.as_ptr(), c"".as_ptr()) };
         Ok(Llvm { api, path: path.into(), version, _library: library })
     }
 
