@@ -1,10 +1,11 @@
 //! Writes a file beside its destination and then renames it, so that a failure loses nothing.
+//! On Linux the file has no name until then, so a kill leaves nothing behind either.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use atomic_write_file::AtomicWriteFile;
 
 use crate::{Array, Error, FileKind, exr, npy, nrrd, picture};
 
@@ -12,8 +13,8 @@ use crate::{Array, Error, FileKind, exr, npy, nrrd, picture};
 #[must_use]
 pub struct Staged {
     path: PathBuf,
-    /// With the file that it replaces. A pipe or a terminal has none, and is written at once.
-    temporary: Option<(NamedTempFile, PathBuf)>,
+    /// A pipe or a terminal has none, and is written at once.
+    temporary: Option<AtomicWriteFile>,
     /// Other files that belong with it.
     companions: Vec<Staged>,
 }
@@ -61,7 +62,7 @@ impl Staged {
     /// The same, with the permissions that another file has.
     pub fn with_permissions_of(self, model: &Path) -> Result<Self, Error> {
         let copy = |file: &File| file.set_permissions(fs::metadata(model)?.permissions());
-        let copied = self.temporary.iter().try_for_each(|(file, _)| copy(file.as_file()));
+        let copied = self.temporary.iter().try_for_each(|file| copy(file.as_file()));
         copied.map_err(|cause| Error::Write { path: self.path.clone(), cause }).map(|()| self)
     }
 
@@ -87,14 +88,13 @@ impl Staged {
         let attempt = || {
             let temporary = create_beside(path)?;
             let mut out = BufWriter::new(match &temporary {
-                Some((file, _)) => file.as_file().try_clone()?,
+                Some(file) => file.as_file().try_clone()?,
                 None => File::options().append(true).open(path)?,
             });
             contents(&mut out)?;
-            let file = out.into_inner()?;
-            if path.is_file() {
-                file.sync_all()?;
-            }
+            out.flush()?;
+            // A disk may say only now that it is full, which must be before any file is replaced.
+            temporary.iter().try_for_each(|file| file.sync_all())?;
             Ok(Self { path: path.into(), temporary, companions: Vec::new() })
         };
         attempt().map_err(|cause| Error::Write { path: path.into(), cause })
@@ -103,41 +103,25 @@ impl Staged {
     /// Puts the file in place.
     pub fn commit(self) -> Result<(), Error> {
         self.companions.into_iter().try_for_each(Self::commit)?;
-        let Some((file, destination)) = self.temporary else { return Ok(()) };
-        let persisted = file.persist(destination);
-        persisted
-            .map(drop)
-            .map_err(|failure| Error::Write { path: self.path, cause: failure.error })
+        let committed = self.temporary.map_or(Ok(()), AtomicWriteFile::commit);
+        committed.map_err(|cause| Error::Write { path: self.path, cause })
     }
 }
 
 /// An empty file that can replace `path`, or the file that `path` links to, with its permissions.
-fn create_beside(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+fn create_beside(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
     // These may lead to a file that the shell has opened, which is to be added to and not replaced.
     let is_open_stream =
         ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
-    let (destination, permissions) = match fs::metadata(path) {
+    let destination = match fs::metadata(path) {
         Ok(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Ok(old) if !old.is_file() || is_open_stream => return Ok(None),
         Ok(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
-        Ok(old) => (fs::canonicalize(path)?, Some(old.permissions())),
-        Err(_) => (std::path::absolute(path)?, None),
+        Ok(_) => fs::canonicalize(path)?,
+        Err(_) => path.into(),
     };
-    let folder = destination.parent().unwrap_or(&destination);
-    let file = tempfile::Builder::new()
-        .prefix(".raddle-")
-        .make_in(folder, |p| File::create_new(p))
-        .map_err(without_path)?;
-    if let Some(permissions) = permissions {
-        file.as_file().set_permissions(permissions)?;
-    }
-    Ok(Some((file, destination)))
-}
-
-/// The temporary file's name would only puzzle.
-fn without_path(error: io::Error) -> io::Error {
-    match error.kind() {
+    AtomicWriteFile::open(destination).map(Some).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
-        kind => kind.into(),
-    }
+        _ => error,
+    })
 }

@@ -53,6 +53,9 @@ fn a_kill_in_mid_write_leaves_the_old_files_and_a_usable_cache() {
     for line in [&run, &format!("{run} --no-cache"), "emit a.slang --to llvm -o code.ll"] {
         assert!(with_little_room(&folder, "", line).status.signal().is_some(), "{line}");
         assert_untouched(&folder, &names);
+        if cfg!(target_os = "linux") {
+            assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), names.len() + 2, "{line}");
+        }
     }
     assert_eq!(folder.succeeds(&format!("{run} --print small")), "[7]\n");
 }
