@@ -1,7 +1,8 @@
 //! Formats numbers as C's `printf` does.
 //!
-//! An argument's own type says how wide it is, so `ll`, `z` and, but in `%lc`, `l` mean nothing. A number of the
-//! wrong kind is converted, and a conversion that has no argument is printed as it stands.
+//! An argument's own type says how wide it is, so `ll`, `z` and, but in `%lc`, `l` mean nothing.
+//! `%p` is `%#x`. A number of the wrong kind is converted, and a conversion that has no argument is
+//! printed as it stands.
 
 use half::f16;
 use raddle_ir::interface::Number;
@@ -124,6 +125,8 @@ impl Conversion {
         let (bits, is_long) = (32 >> length.matches('h').count().min(2), length == "l");
         let letter = text.chars().next().filter(|&letter| "diuoxXpcsfFeEgGaA".contains(letter))?;
         *text = &text[1..];
+        flags.extend((letter == 'p').then_some('#'));
+        let letter = if letter == 'p' { 'x' } else { letter };
         let limit = |count: i128| count.unsigned_abs().min(MOST_WIDTH as u128) as usize;
         let (width, precision) = (limit(width), (precision >= 0).then(|| limit(precision)));
         Some(Self { flags, width, precision, components, bits, is_long, letter })
@@ -165,7 +168,6 @@ impl Conversion {
             'u' | 'o' | 'x' => {
                 (format!("ll{letter}"), format!("(unsigned long long)(uint{bits}_t)"))
             }
-            'p' => ("p".into(), format!("(void *)(uintptr_t)(uint{bits}_t)")),
             _ => ("lld".into(), format!("(long long)(int{bits}_t)")),
         };
         let width = if self.width > 0 { self.width.to_string() } else { String::new() };
@@ -203,7 +205,6 @@ impl Conversion {
             'x' => {
                 (if self.has('#') && unsigned != 0 { "0x" } else { "" }, format!("{unsigned:x}"))
             }
-            'p' => ("0x", format!("{unsigned:x}")),
             _ => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
         };
         let digits = digits.trim_start_matches('0');

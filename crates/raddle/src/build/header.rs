@@ -10,12 +10,15 @@ use super::Entry;
 use super::inputs::{Form, Input};
 
 /// The keywords of C and C++ that Slang allows as names, and macros that a system may define.
-const RESERVED: &str = "alignas alignof and asm auto bool break case catch char class compl complex \
-    const constexpr continue default delete do double else enum errno explicit export extern false \
-    float for friend goto I if inline int linux long mutable namespace new not NULL nullptr operator \
-    or private protected public register requires restrict return short signed sizeof static stderr \
-    stdin stdout struct switch template this throw true try typedef typeid typename typeof union \
-    unix unsigned using virtual void volatile while xor";
+const RESERVED: &str = "\
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await \
+    co_return co_yield compl complex concept const const_cast consteval constexpr constinit \
+    continue decltype default delete do double dynamic_cast else enum EOF errno explicit export \
+    extern false float for friend goto I if inline int linux long mutable namespace new noexcept \
+    not not_eq NULL nullptr operator or or_eq private protected public register reinterpret_cast \
+    requires restrict return short signed SIZE_MAX sizeof static static_assert static_cast stderr \
+    stdin stdout struct switch template this thread_local throw true try typedef typeid typename \
+    typeof typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq";
 
 const STATUSES: [(&str, &str); 5] = [
     ("OK", "Success."),
