@@ -104,9 +104,9 @@ pub struct Run {
     /// Give a parameter a buffer or texture of zeros; SHAPE is in elements, as 1024 or 640x480
     #[arg(long, value_name = "NAME=SHAPE", value_parser = named(sizes))]
     pub zeros: Vec<(String, Vec<u64>)>,
-    /// Give a parameter the very buffer that another has
-    #[arg(long, value_name = "NAME=OTHER", value_parser = named(|other| Ok(other.to_string())))]
-    pub alias: Vec<(String, String)>,
+    /// Give a parameter the very buffer that another has, or with `OTHER+N` all but N of its elements
+    #[arg(long, value_name = "NAME=OTHER", value_parser = named(buffer_part))]
+    pub alias: Vec<(String, (String, usize))>,
     /// Make a parameter with no value and no default zero or empty, and not an error
     #[arg(long)]
     pub zero_unbound: bool,
@@ -276,6 +276,12 @@ fn named<T>(
         }
         _ => Err("expected a name, `=` and a value".into()),
     }
+}
+
+fn buffer_part(text: &str) -> Result<(String, usize), String> {
+    let (other, first) = text.split_once('+').unwrap_or((text, "0"));
+    let first = first.trim().parse().map_err(|_| "expected a count of elements after `+`")?;
+    Ok((other.trim().into(), first))
 }
 
 fn path(text: &str) -> Result<PathBuf, String> {

@@ -65,7 +65,7 @@ enum Given<'a> {
     Zeros(&'a [u64]),
     File(&'a Path),
     Json(&'a Value),
-    Alias(&'a str),
+    Alias(&'a str, usize),
 }
 
 fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
@@ -75,7 +75,7 @@ fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
     all.extend(run.set.iter().map(|(name, value)| (name, Given::Json(value))));
     // A whole is bound before its parts, whose paths are longer.
     all.sort_by_key(|(name, _)| name.len());
-    all.extend(run.alias.iter().map(|(name, other)| (name, Given::Alias(other))));
+    all.extend(run.alias.iter().map(|(name, (other, first))| (name, Given::Alias(other, *first))));
 
     let mut arguments = kernel.arguments()?;
     arguments.set_raw_layout(run.cbuffer_layout);
@@ -93,7 +93,7 @@ fn bind(run: &Run, kernel: &Kernel) -> Result<Arguments, Error> {
                 .zeros(name, &Vec::from_iter(sizes.iter().rev().map(|&size| size as usize))),
             Given::File(path) => arguments.load(name, path),
             Given::Json(value) => arguments.set(name, value),
-            Given::Alias(other) => arguments.bind(name, &arguments.buffer(other)?),
+            Given::Alias(other, first) => arguments.alias(name, other, first),
         }?;
     }
     run.mips.iter().try_for_each(|(name, levels)| arguments.make_mips(name, *levels))?;

@@ -26,7 +26,7 @@ use serde_json::Value;
 use crate::diderot::Watcher;
 use crate::signature::Signature;
 use crate::table::{BySlot, Slot, Slots, Snapshot, Table};
-use crate::{Buffer, Error, Texture};
+use crate::{Buffer, Error, Kernel, Texture};
 pub(crate) use array::{element_axis, shown, stored};
 pub(crate) use arrays::{Converted, Need};
 pub(crate) use files::file_format;
@@ -71,6 +71,8 @@ pub struct Arguments {
 #[derive(Clone)]
 struct Bound {
     buffer: Buffer,
+    /// The bytes at its start that are not bound.
+    skipped: usize,
     /// In elements, with the last axis fastest.
     shape: Vec<usize>,
     /// The array that it came from, if it holds that array's very bytes.
@@ -84,7 +86,7 @@ struct Bound {
 
 impl Bound {
     fn new(buffer: Buffer, shape: Vec<usize>) -> Self {
-        Self { buffer, shape, header: None, texels: None, format: None, texture: None }
+        Self { buffer, skipped: 0, shape, header: None, texels: None, format: None, texture: None }
     }
 }
 
@@ -282,6 +284,28 @@ impl Arguments {
         self.attach(&receiver, Bound::new(buffer.clone(), shape))
     }
 
+    /// Binds the buffer that `other` has, from one of `other`'s elements on. Nothing is copied.
+    ///
+    /// Only a kernel on the CPU can start past the first. Its results are then read by `other`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Arguments::bind`] and [`Arguments::buffer`], and if `other` has too few elements.
+    pub fn alias(&mut self, name: &str, other: &str, first: usize) -> Result<(), Error> {
+        let (signature, buffer) = (self.signature.clone(), self.buffer(other)?);
+        if first == 0 {
+            return self.bind(name, &buffer);
+        }
+        let receiver = self.receiver(&signature, name)?;
+        let skipped = first.saturating_mul(self.receiver(&signature, other)?.element.size as usize);
+        let Some(size) = buffer.size().checked_sub(skipped) else {
+            return Err(receiver.refuse(format!("`{other}` has fewer than {first} elements")));
+        };
+        // Whole elements on both sides of the cut keep them aligned.
+        let (_, shape) = (receiver.count(skipped)?, vec![receiver.count(size)?]);
+        self.attach(&receiver, Bound { skipped, ..Bound::new(buffer, shape) })
+    }
+
     /// Binds a new buffer of zeros. `shape` is in elements, with the last axis fastest.
     ///
     /// # Errors
@@ -347,9 +371,15 @@ impl Arguments {
     }
 
     /// The uniform block and the slots, of which the log's is empty.
-    pub(crate) fn for_launch(&self, signature: &Arc<Signature>) -> Result<(&[u8], Slots), Error> {
-        if !Arc::ptr_eq(signature, &self.signature) {
+    pub(crate) fn for_launch(&self, kernel: &Kernel) -> Result<(&[u8], Slots), Error> {
+        if !Arc::ptr_eq(kernel.signature(), &self.signature) {
             return Err(Error::Input("these arguments were made for another kernel".into()));
+        }
+        let takes_parts = kernel.device().is_on_host() && !kernel.is_host_code();
+        if !takes_parts && self.slots.iter().flatten().any(|bound| bound.skipped > 0) {
+            return Err(Error::Input(
+                "only a kernel on the CPU can take a part of a buffer".into(),
+            ));
         }
         if self.complete.get().is_none() {
             self.require_complete()?;
@@ -360,10 +390,10 @@ impl Arguments {
 
     fn table(&self) -> Slots {
         let slot = |(slot, bound): (u32, &Option<Bound>)| match bound {
-            Some(Bound { buffer, .. }) => {
-                Slot { buffer: buffer.clone(), written: self.signature.may_write(slot) }
+            &Some(Bound { ref buffer, skipped, .. }) => {
+                Slot { buffer: buffer.clone(), written: self.signature.may_write(slot), skipped }
             }
-            None => Slot { buffer: self.empty.clone(), written: false },
+            None => Slot::whole(self.empty.clone(), false),
         };
         (0..).zip(&self.slots).map(slot).collect()
     }
@@ -379,7 +409,10 @@ impl Arguments {
             Home::Slot(slot) if self.slot_buffer(slot).is_lent() => {
                 Err(Error::Input("a part of a borrowed array cannot be bound by itself".into()))
             }
-            Home::Slot(slot) => self.slot_buffer(slot).lock().write_part(offset, bytes),
+            Home::Slot(slot) => {
+                let skipped = self.slots[slot].as_ref().map_or(0, |bound| bound.skipped);
+                self.slot_buffer(slot).lock().write_part(skipped + offset, bytes)
+            }
         }
     }
 
@@ -418,6 +451,9 @@ impl Arguments {
 
     fn bound(&self, receiver: &Receiver) -> Result<&Bound, Error> {
         let bound = receiver.slot.and_then(|slot| self.slots[slot].as_ref());
-        bound.ok_or_else(|| Error::Unbound(vec![receiver.unbound()]))
+        match bound.ok_or_else(|| Error::Unbound(vec![receiver.unbound()]))? {
+            bound if bound.skipped == 0 => Ok(bound),
+            _ => Err(receiver.refuse("it is a part of another's buffer, so name that one")),
+        }
     }
 }

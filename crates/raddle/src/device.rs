@@ -119,6 +119,11 @@ impl Device {
         self.kind
     }
 
+    /// Whether its kernels work in this process's own memory.
+    pub(crate) fn is_on_host(&self) -> bool {
+        matches!(self.kind(), DeviceKind::Cpu | DeviceKind::Check)
+    }
+
     /// A line about what the device is, or else why it cannot compile kernels.
     ///
     /// # Errors

@@ -160,7 +160,7 @@ impl Kernel {
         cancel: &Cancel,
     ) -> Result<Report, Error> {
         let signature = self.signature();
-        let (uniforms, mut slots) = arguments.for_launch(signature)?;
+        let (uniforms, mut slots) = arguments.for_launch(self)?;
         let groups = self.groups(arguments, extent)?;
         let Compiled::Kernel(code, messages) =
             self.variants.get(&self.variant(arguments, &slots))?
@@ -188,7 +188,7 @@ impl Kernel {
         arguments.load_defaults()?;
         arguments.clear_outputs()?;
         let (device, signature) = (self.device(), &**self.signature());
-        let (uniforms, slots) = arguments.for_launch(self.signature())?;
+        let (uniforms, slots) = arguments.for_launch(self)?;
         let mut variant = self.variant(arguments, &slots);
         variant.wide_indices |= arguments.has_wide_shape();
         let inputs = (!variant.wide_indices).then(|| arguments.checkpoint()).transpose()?;

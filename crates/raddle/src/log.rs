@@ -55,7 +55,7 @@ impl<'a> Log<'a> {
             Some(buffer) => buffer,
             None => self.buffer.insert(self.device.backend.allocate(4 * self.words)?),
         };
-        let slot = Slot { buffer: buffer.clone(), written: true };
+        let slot = Slot::whole(buffer.clone(), true);
         match slots.get_mut(own) {
             Some(place) => *place = slot,
             None => slots.push(slot),

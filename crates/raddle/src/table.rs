@@ -15,6 +15,19 @@ pub(crate) type BySlot<T> = SmallVec<[T; 12]>;
 pub(crate) struct Slot {
     pub buffer: Buffer,
     pub written: bool,
+    /// The bytes at its start that the kernel does not see.
+    pub skipped: usize,
+}
+
+impl Slot {
+    pub fn whole(buffer: Buffer, written: bool) -> Self {
+        Self { buffer, written, skipped: 0 }
+    }
+
+    /// The bytes that the kernel sees.
+    pub fn size(&self) -> usize {
+        self.buffer.size() - self.skipped
+    }
 }
 
 pub(crate) type Slots = BySlot<Slot>;
@@ -43,6 +56,7 @@ pub(crate) struct Table<'a> {
     guards: BySlot<Guard<'a>>,
     /// For each slot, its guard. Slots that hold one buffer have one guard.
     slots: BySlot<usize>,
+    skipped: BySlot<usize>,
 }
 
 /// Whether the kernel may write memory that is also in another slot.
@@ -60,11 +74,12 @@ impl<'a> Table<'a> {
         let guard_of = |slot: &Slot| {
             distinct.partition_point(|other| other.buffer.identity() < slot.buffer.identity())
         };
-        let guards = distinct.iter().map(|Slot { buffer, written }| match written {
+        let guards = distinct.iter().map(|Slot { buffer, written, .. }| match written {
             true => Guard::Exclusive(buffer.lock()),
             false => Guard::Shared(buffer.share()),
         });
-        Self { guards: guards.collect(), slots: slots.iter().map(guard_of).collect() }
+        let skipped = slots.iter().map(|slot| slot.skipped).collect();
+        Self { guards: guards.collect(), skipped, slots: slots.iter().map(guard_of).collect() }
     }
 
     pub fn storage(&self, slot: usize) -> &Storage {
@@ -90,7 +105,11 @@ impl<'a> Table<'a> {
 
     /// The [`Guard::place`] of each slot.
     pub fn addresses(&mut self) -> Result<BySlot<[usize; 2]>, Error> {
-        self.slots.iter().map(|&guard| self.guards[guard].place()).collect()
+        let place = |(&guard, skipped): (&usize, &usize)| {
+            let [address, size] = self.guards[guard].place()?;
+            Ok([address + skipped, size - skipped])
+        };
+        self.slots.iter().zip(&self.skipped).map(place).collect()
     }
 
     /// All that the kernel may write, each with the number of its guard.

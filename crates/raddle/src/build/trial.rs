@@ -39,7 +39,7 @@ impl Kernel {
     pub fn try_library(&self, arguments: &mut Arguments, trial: &Trial) -> Result<String, Error> {
         let (platform, module) = (Platform::named(Some(&trial.target))?, &self.variants.module);
         arguments.load_defaults()?;
-        let (uniforms, slots) = arguments.for_launch(self.signature())?;
+        let (uniforms, slots) = arguments.for_launch(self)?;
         let name = self.variants.entry.as_deref();
         let entry = on_large_stack(|| module.entry(name, |_| Ok(&*arguments)))?;
         let parts = module.parts("program", std::slice::from_ref(&entry), platform)?;
@@ -121,6 +121,10 @@ impl<'a> Main<'a> {
         format!("buffer_{}", self.slots.iter().position(is_same).unwrap_or(slot))
     }
 
+    fn address(&self, slot: usize) -> String {
+        format!("(void *)((char *){} + {})", self.variable(slot), self.slots[slot].skipped)
+    }
+
     /// Each buffer once, with its variable.
     fn buffers(&self) -> impl Iterator<Item = (String, &Buffer)> {
         let named = self.slots.iter().enumerate().map(|(at, slot)| (at, self.variable(at), slot));
@@ -129,9 +133,8 @@ impl<'a> Main<'a> {
     }
 
     fn input(&mut self, Input { name, form }: &Input, arguments: &Arguments) -> Result<(), Error> {
-        let count = |slot: usize, bytes: u64| {
-            (slot, vec![self.slots[slot].buffer.size() / bytes.max(1) as usize])
-        };
+        let count =
+            |slot: usize, bytes: u64| (slot, vec![self.slots[slot].size() / bytes.max(1) as usize]);
         let (slot, sizes) = match *form {
             Form::Value { offset, ref ty } => {
                 self.operands.push(match ty.shape {
@@ -162,7 +165,7 @@ impl<'a> Main<'a> {
                 (slot as usize, sizes.chain(has_mips.then_some(texture.levels())).collect())
             }
         };
-        self.operands.push(self.variable(slot));
+        self.operands.push(self.address(slot));
         self.operands.extend(sizes.iter().map(usize::to_string));
         Ok(())
     }
@@ -200,8 +203,7 @@ impl<'a> Main<'a> {
         }
         if self.entry.takes_memories() {
             let slots = self.log_slot() + 1..self.slots.len();
-            let memory =
-                |at| format!("{{{}, {}}}, ", self.variable(at), self.slots[at].buffer.size());
+            let memory = |at| format!("{{{}, {}}}, ", self.address(at), self.slots[at].size());
             let (count, memories): (_, String) = (slots.len(), slots.map(memory).collect());
             operands.push(format!("(program_Memory[]){{{memories}{{0}}}}, {count}"));
         }

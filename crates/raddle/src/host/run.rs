@@ -144,9 +144,8 @@ impl<'a, 'c> Run<'a, 'c> {
         ids: &[u64],
     ) -> Result<Heard, Error> {
         let KernelFacts { writes, messages } = &self.program.facts.kernels[kernel];
-        let slot = |(&id, &written): (&u64, &bool)| Slot {
-            buffer: self.memories.get(id as u32).clone(),
-            written,
+        let slot = |(&id, &written): (&u64, &bool)| {
+            Slot::whole(self.memories.get(id as u32).clone(), written)
         };
         let mut slots: Slots = ids.iter().zip(writes).map(slot).collect();
         let code = &*self.program.kernels[kernel];

@@ -2,8 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use raddle_ir::DeviceKind;
-
 use super::Named;
 use crate::arguments::{Converted, Need};
 use crate::{Access, Argument, Arguments, Array, Buffer, Error, Kernel, Place, View};
@@ -143,7 +141,7 @@ impl Binder<'_, '_> {
             return is_converted;
         }
         let (Some(first), Some(second)) = (self.view_of(a), self.view_of(b)) else { return false };
-        let is_on_host = matches!(self.kernel.device().kind(), DeviceKind::Cpu | DeviceKind::Check);
+        let is_on_host = self.kernel.device().is_on_host();
         let is_in_place = |loan: &Loan, view: &View| {
             loan.items.is_lent() && (is_on_host || matches!(view.place(), Place::Cuda(_)))
         };
