@@ -36,6 +36,8 @@ pub struct Arena {
     words: Value,
     /// A pointer to the top.
     counter: Value,
+    /// A pointer to the most words that have been refused at once.
+    largest: Value,
     /// A variable.
     has_failed: Value,
     /// False while the launch is only finding out how much room it needs.
@@ -84,7 +86,7 @@ impl Lowerer<'_> {
             return (start, self.bool(true));
         };
         let beyond = self.op_with(Op::Add, capacity, 1);
-        let size = self.op(Op::UMin, &[size, beyond]);
+        let (wanted, size) = (size, self.op(Op::UMin, &[size, beyond]));
         let start = self.op(Op::Atomic(AtomicOp::Add), &[arena.counter, size]);
         let (room, used) = (self.op(Op::Sub, &[beyond, size]), self.op(Op::UMin, &[start, beyond]));
         let is_granted = self.op(Op::ULt, &[used, room]);
@@ -92,6 +94,7 @@ impl Lowerer<'_> {
         self.only_if(is_refused, |l| {
             // The counter stays near the capacity, so that it cannot wrap round.
             l.op(Op::Atomic(AtomicOp::UMin), &[arena.counter, beyond]);
+            l.op(Op::Atomic(AtomicOp::UMax), &[arena.largest, wanted]);
             l.store(arena.has_failed, is_refused);
         });
         (start, is_granted)
@@ -141,7 +144,8 @@ impl Lowerer<'_> {
         }
         let (heap, zero, one, prints) =
             (self.heap(), self.i32(0), self.i32(1), self.bool(facts.prints));
-        let [counter, done] = [one, count].map(|count| self.new_view(Scalar::I32, count));
+        let [counter, largest, done] =
+            [one, one, count].map(|count| self.new_view(Scalar::I32, count));
         // Text cannot be taken back, so a launch that prints is rehearsed in silence until it fits.
         let is_rehearsal = self.cell(prints);
         let is_first = self.bool(true);
@@ -151,13 +155,17 @@ impl Lowerer<'_> {
                 (l.load(heap.top), l.load(heap.words), l.load(is_rehearsal));
             let (is_heard, is_fresh) = (l.not(is_silent), l.load(is_first));
             l.set(counter, zero, start);
+            l.set(largest, zero, zero);
             l.each(count, |l, index| {
                 let never_ran = |l: &mut Self| [l.i32(0)][..].into();
                 let mark = l.branch(is_fresh, never_ran, |l| [l.get(done, index)][..].into())[0];
                 let is_pending = l.op_with(Op::Eq, mark, 0);
                 l.only_if(is_pending, |l| {
-                    let (counter, no) = (l.op(Op::Element, &[counter, zero]), l.bool(false));
-                    l.arena = Some(Arena { words, counter, has_failed: l.cell(no), is_heard });
+                    let [counter, largest] =
+                        [counter, largest].map(|it| l.op(Op::Element, &[it, zero]));
+                    let no = l.bool(false);
+                    let has_failed = l.cell(no);
+                    l.arena = Some(Arena { words, counter, largest, has_failed, is_heard });
                     l.set(done, index, zero);
                     work(l, index);
                     l.commit(|l| l.set(done, index, one));
@@ -169,7 +177,11 @@ impl Lowerer<'_> {
                 (l.op(Op::ULt, &[capacity, end]), l.op(Op::UMin, &[capacity, end]));
             let top = l.op(Op::Select, &[is_silent, start, used]);
             l.store(heap.top, top);
-            l.only_if(is_full, |l| l.grow(end));
+            l.only_if(is_full, |l| {
+                let largest = l.get(largest, zero);
+                let needed = l.op(Op::UMax, &[end, largest]);
+                l.grow(needed);
+            });
             let must_repeat = l.op(Op::Or, &[is_full, is_silent]);
             let (is_over, no) = (l.not(must_repeat), l.bool(false));
             l.leave_if(is_over, finished);

@@ -178,7 +178,24 @@ impl<'a> Lowerer<'a> {
         accumulator.0.iter().zip(new).for_each(|(&cell, leaf)| self.store(cell, leaf));
     }
 
+    /// A range's length is known, so its room is taken at once.
+    fn store_range(&mut self, source: &'a Expr) -> Sequence {
+        let (range, empty) = (self.indexable(source), self.empty());
+        let count = self.count_of(&range);
+        self.extend(empty, 1, (End::Back, count), |l, start| {
+            l.count_up(count, |l, index| {
+                let (heap, at, element) =
+                    (l.heap_words(), l.step(start, index, 1), l.element_at(&range, index));
+                l.write(heap, at, &element);
+            });
+        })
+    }
+
     pub(super) fn collect(&mut self, source: &'a Expr) -> Vec<Term> {
+        if matches!(source.op, Operation::Range) {
+            let all = self.store_range(source);
+            return self.terms(&all.leaves());
+        }
         let elements = self.accumulator();
         self.iterate(source, &mut |l, element| l.append(elements, &element));
         let all = self.accumulated(elements);
