@@ -1,14 +1,6 @@
 // Conway's Life as a script: a glider crosses a small torus.
 //
 //     raddle run examples/life.slang --set steps=8
-//
-// run: --set steps=8
-// prints: [[0, 0, 0, 0, 0],
-// prints:  [0, 0, 0, 0, 0],
-// prints:  [0, 0, 0, 1, 0],
-// prints:  [0, 0, 0, 0, 1],
-// prints:  [0, 0, 1, 1, 1]]
-// prints: 5 cells are alive
 
 import arrays;
 

@@ -1,5 +1,7 @@
 //! The limits of Diderot's front end.
 
+use std::fs::File;
+
 use crate::{Program, lines, nested};
 
 /// The statements can change `x`, which is 1 at first and is then printed.
@@ -43,5 +45,33 @@ fn fields_and_tensors_that_grow() {
         format!("tensor[64,64] m = x * identity[64]; {} x = |m|;", "m = m • m;".repeat(100));
     for program in [composed, diderot("", &products)] {
         program.is_refused("too large or too deep");
+    }
+}
+
+#[test]
+fn numbers_in_an_image() {
+    let program = diderot("input image(3)[] a; field#0(3)[] F = tent ⊛ a;", "x = F([x, x, x]);");
+    let header = "NRRD0005\ntype: uchar\ndimension: 3\nsizes: 2048 1024 1025\nencoding: raw\n\n";
+    let program = program.with("a.nrrd", header);
+    let file = File::options().append(true).open(program.folder.path().join("a.nrrd"));
+    file.unwrap().set_len(3 << 30).unwrap();
+    let complaint = program.complaint("run", "--in a=a.nrrd");
+    assert!(complaint.contains("2^31"), "{complaint}");
+}
+
+#[test]
+fn numbers_in_the_strands_state() {
+    let strand = "strand S(int i) { output mat4 m = i * identity[4]; update { m = m • m; } }";
+    let source = format!("#version 2.0\n{strand}\ncreate_array {{ S(i) | i in 0..200000000 }}");
+    let complaint = Program::new("a.diderot", &source).complaint("run", "");
+    assert!(complaint.contains("2^31"), "{complaint}");
+}
+
+#[test]
+fn numbers_in_sequences() {
+    let global = diderot("input int n = 1100000000; int[] s = 0..n;", "x = s[i];");
+    let in_strand = diderot("input int n = 1100000000;", "int[] s = 0..n; x = (s @ i)[i];");
+    for program in [global, in_strand] {
+        assert!(program.complaint("run", "").contains("more than 2^30 numbers"));
     }
 }

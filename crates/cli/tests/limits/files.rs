@@ -2,10 +2,13 @@
 
 use crate::Program;
 
+fn reader() -> Program {
+    Program::slang("StructuredBuffer<float> data;", "x = int(data[0]);")
+}
+
 fn complaint(name: &str, contents: &[u8]) -> String {
-    let program = Program::slang("StructuredBuffer<float> data;", "x = int(data[0]);");
     let options = format!("--groups 1 --in data={name}");
-    let complaint = program.with(name, contents).complaint("run", &options);
+    let complaint = reader().with(name, contents).complaint("run", &options);
     assert!(complaint.contains(name), "{complaint}");
     complaint
 }
@@ -24,6 +27,7 @@ fn npy_headers() {
         (npy(&record, "(0,)"), "only 4 bytes of data follow"),
         (npy("[]", huge), "has no bytes"),
         (npy("'<f4'", &format!("({})", "1,".repeat(65))), "more than 64 axes"),
+        (npy("'<f4'", &format!("(1,{})", " ".repeat(1 << 18))), "longer than 262144 bytes"),
     ] {
         assert!(complaint("a.npy", &file).contains(reason), "{reason}");
     }
@@ -42,6 +46,21 @@ fn nrrd_headers() {
         let file = format!("NRRD0005\n{fields}\nencoding: {encoding}\n\n{:2000}", "");
         assert!(complaint("a.nrrd", file.as_bytes()).contains(reason), "{reason}");
     }
+}
+
+#[test]
+fn the_length_and_the_axes_of_a_nrrd_header() {
+    let file = |axes: usize, comment: usize| {
+        let fields =
+            format!("dimension: {axes}\nsizes:{}\n#{}", " 1".repeat(axes), "-".repeat(comment));
+        format!("NRRD0005\ntype: float\n{fields}\nencoding: ascii\n\n7")
+    };
+    let inside = reader().with("a.nrrd", file(16, (1 << 24) - 200));
+    assert_eq!(inside.output("run", "--groups 1 --device check --in data=a.nrrd").stdout, b"7");
+    assert!(complaint("a.nrrd", file(17, 0).as_bytes()).contains("not from 1 to 16"));
+    assert!(
+        complaint("a.nrrd", file(1, 1 << 24).as_bytes()).contains("longer than 16777216 bytes")
+    );
 }
 
 #[test]

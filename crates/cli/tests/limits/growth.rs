@@ -87,3 +87,15 @@ fn calls_that_double_are_inlined_only_if_they_must_be() {
     program("", 16).prints(65_538);
     program("[ForceInline]", 40).is_refused("operations once its calls are inlined");
 }
+
+#[test]
+fn operations_in_a_function() {
+    // Each call is 2,000 operations, which fold away only once they have been counted.
+    let function =
+        format!("[ForceInline] int f(int y) {{ {} return y; }}", "y = y * y + 3;".repeat(1000));
+    let calls = |count| {
+        Program::slang(&function, &format!("int y = 1; {} x = y;", "y = f(y);".repeat(count)))
+    };
+    calls(522).prints((0..522_000).fold(1_i32, |y, _| y.wrapping_mul(y).wrapping_add(3)));
+    calls(525).is_refused("more than 1048576 operations");
+}

@@ -10,7 +10,7 @@ mod nesting;
 mod preprocessor;
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use raddle::{Device, DeviceKind, Extent, Module, Options};
 use tempfile::TempDir;
@@ -68,13 +68,17 @@ impl Program {
         }
     }
 
-    /// What the command says as it fails.
-    #[track_caller]
-    fn complaint(&self, command: &str, options: &str) -> String {
+    fn output(&self, command: &str, options: &str) -> Output {
         let script = format!("ulimit -v 1048576 && exec \"$0\" {command} {} {options}", self.name);
         let mut shell = Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_raddle")]).current_dir(&self.folder);
-        let output = shell.env("RADDLE_CACHE", "cache").output().unwrap();
+        shell.env("RADDLE_CACHE", "cache").output().unwrap()
+    }
+
+    /// What the command says as it fails.
+    #[track_caller]
+    fn complaint(&self, command: &str, options: &str) -> String {
+        let output = self.output(command, options);
         let complaint = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(1), "{complaint}");
         complaint

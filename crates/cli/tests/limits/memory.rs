@@ -114,3 +114,29 @@ fn resources() {
     program(1 << 16).prints(1);
     program((1 << 16) + 1).is_refused("at most 65536 resources");
 }
+
+#[test]
+fn local_arrays_on_a_gpu() {
+    let array =
+        |count: usize| Program::slang("", &format!("int a[{count}]; a[x] = 7; x = a[x * x];"));
+    for gpu in ["cuda", "wgpu"] {
+        let options = format!("--groups 1 --device check --in-place-of {gpu}");
+        assert_eq!(array(1 << 17).output("run", &options).stdout, b"7");
+        assert!(array((1 << 17) + 1).complaint("run", &options).contains("at most 524288"));
+    }
+}
+
+#[test]
+fn texels() {
+    let program = Program::slang("Texture2D<float> t;", "uint y; t.GetDimensions(x, y);");
+    let options =
+        |size: &str| format!("--groups 1 --device check --format t=r8unorm --zeros t={size}");
+    assert_eq!(program.output("run", &options("16777216x1")).stdout, b"16777216");
+    for size in ["16777217x1", "65536x32769"] {
+        let complaint = program.complaint("run", &options(size));
+        assert!(
+            complaint.contains("16777216 texels to a side and 2147483648 in all"),
+            "{complaint}"
+        );
+    }
+}
