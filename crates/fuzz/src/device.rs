@@ -33,9 +33,10 @@ impl Device {
 
     /// Only a CPU has waves of any size, and an adapter's floats and waves are its own.
     pub(crate) fn agrees_on(self, feature: Feature) -> bool {
-        use Feature::{Doubles, Floats, Halves, WaveSizes, Waves};
+        use Feature::{Doubles, Floats, Halves, PartialOverlap, WaveSizes, Waves};
         match feature {
             WaveSizes => matches!(self, Device::Cpu | Device::Arm),
+            PartialOverlap => !matches!(self, Device::Cuda | Device::Wgpu),
             Floats | Halves | Doubles | Waves => self != Device::Wgpu,
             _ => true,
         }

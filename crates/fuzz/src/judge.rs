@@ -9,7 +9,6 @@ use std::{fmt, io};
 use wait_timeout::ChildExt;
 
 use crate::Case;
-use crate::case::FILE;
 use crate::types::{Scalar, Ty};
 
 /// Keeps glibc from handing memory back and faulting it in again, which is much of a short run.
@@ -37,7 +36,7 @@ impl Failure {
             [&case.bindings(), &case.device_options(), &case.tuning].map(|words| words.join(" "));
         let expectation = self.expectation.as_deref().unwrap_or_default();
         case.save(folder, &format!("// run: {bindings} {tuning}\n{expectation}"))?;
-        Ok(format!("cd {} && raddle run {FILE} {bindings} {device}", folder.display()))
+        Ok(format!("cd {} && raddle run {} {bindings} {device}", folder.display(), case.file()))
     }
 }
 
@@ -72,7 +71,12 @@ impl Judge {
         for (who, options) in
             [("check", case.reference_options()), (&device, case.device_options())]
         {
-            match self.run(who, &[&bindings[..], &options].concat(), &names, folder.path())? {
+            match self.run(
+                who,
+                &[&[case.file().into()], &bindings[..], &options].concat(),
+                &names,
+                folder.path(),
+            )? {
                 Ok(given) => results.push(given),
                 Err(failure) => return Ok(Some(failure)),
             }
@@ -102,7 +106,7 @@ impl Judge {
     ) -> io::Result<Result<Results, Failure>> {
         let file = |name: &str| folder.join(format!("{name}.{who}.bin"));
         let mut child = Command::new(&self.raddle)
-            .args(["run", FILE, "--no-cache"])
+            .args(["run", "--no-cache"])
             .args(options)
             .args(outputs.iter().map(|name| format!("--out={name}={}", file(name).display())))
             .env("GLIBC_TUNABLES", MALLOC_SETTINGS)

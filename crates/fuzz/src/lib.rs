@@ -1,4 +1,4 @@
-//! Random well-typed Slang programs, on which a device must give the same bits as `check`.
+//! Random well-typed programs, on which a device must give the same bits as `check`.
 //!
 //! A seed fixes a [`Case`]: a program with no races, its inputs, and the options to run it with.
 //! A [`Judge`] runs it through the `raddle` command, so that a crash or a hang is a result too.

@@ -98,8 +98,8 @@ impl Shrinker {
 
     fn simplify_values(&mut self, path: &mut Vec<usize>) -> io::Result<()> {
         let node = at(&mut self.case, path).clone();
-        if let Role::Value(ty) = &node.role {
-            let plain = Node::text(ty.plain_value());
+        if let Role::Value(plainest) = &node.role {
+            let plain = Node::text(plainest);
             for simpler in [plain].into_iter().chain(inner(&node, &node.role)) {
                 if self.attempt(|case| *at(case, path) = simpler)? {
                     return self.simplify_values(path);

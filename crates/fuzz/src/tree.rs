@@ -8,8 +8,8 @@ pub enum Role {
     Fixed,
     /// Statements or declarations, any of which can go.
     List,
-    /// Any other value of the type can take its place.
-    Value(Ty),
+    /// Any other value of its type can take its place. The type goes by its plainest value.
+    Value(String),
 }
 
 #[derive(Clone)]
@@ -45,7 +45,11 @@ impl Node {
     }
 
     pub fn of_type(self, ty: &Ty) -> Node {
-        Node { role: Role::Value(ty.clone()), ..self }
+        self.like(ty.plain_value())
+    }
+
+    pub fn like(self, plainest: String) -> Node {
+        Node { role: Role::Value(plainest), ..self }
     }
 
     pub fn flat(&self) -> String {

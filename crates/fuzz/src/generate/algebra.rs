@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Generator;
+use super::statements::see;
+use super::{Generator, Kind};
 use crate::tree::Node;
 use crate::types::{Scalar, Ty};
 
@@ -34,6 +35,15 @@ const FLOAT_ALGEBRA: &[&str] = &[
 ];
 
 impl Generator {
+    /// Statements that each observe one chain.
+    pub(super) fn much_algebra(&mut self) -> Node {
+        let observe = |_| {
+            let scalar = self.number();
+            see(scalar, self.algebra(scalar, 0).of_type(&Ty::Scalar(scalar)))
+        };
+        Node::list((0..40).map(observe).collect())
+    }
+
     pub(super) fn algebra(&mut self, scalar: Scalar, depth: usize) -> Node {
         let ty = Ty::Scalar(scalar);
         let template = self.pick(if scalar.is_float() { FLOAT_ALGEBRA } else { INTEGER_ALGEBRA });
@@ -41,6 +51,13 @@ impl Generator {
         self.expand(&format!("TYPE({template})"), &mut |this, word| {
             let draw = || match word {
                 "TYPE" => Node::text(scalar.to_string()),
+                "X" | "Y"
+                    if this.kind == Kind::Algebra && scalar.is_integer() && this.rng.bool() =>
+                {
+                    // Every bit of it varies, so that any bit that a rule loses shows.
+                    let noise = format!("(at.me + 1) * {}ull", this.rng.u64(..) | 1);
+                    Node::text(format!("{ty}({noise})")).of_type(&ty)
+                }
                 "X" | "Y" => this.value(&ty, depth),
                 "M" | "N" => Node::text(format!("{ty}({})", this.rng.usize(..=8 * scalar.size()))),
                 _ => Node::text(scalar.literal(&mut this.rng)),

@@ -31,20 +31,6 @@ fn fits(shape: &[usize]) -> bool {
     shape.len() <= 3 && shape.iter().product::<usize>() <= MOST_ELEMENTS
 }
 
-/// The bytes of a `.npy` file.
-fn npy(scalar: Scalar, shape: &[usize], elements: &[u8]) -> Vec<u8> {
-    let letter = match scalar {
-        Scalar::Float(_) => 'f',
-        Scalar::Int(_) => 'i',
-        Scalar::Uint(_) | Scalar::Bool => 'u',
-    };
-    let (size, sizes) = (scalar.size(), shape.iter().map(|size| format!("{size},")));
-    let sizes: String = sizes.collect();
-    let header =
-        format!("{{'descr': '<{letter}{size}', 'fortran_order': False, 'shape': ({sizes})}}");
-    [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), elements].concat()
-}
-
 impl Generator {
     pub(super) fn array_program(&mut self) {
         let keep = format!(
@@ -70,8 +56,7 @@ impl Generator {
             let (ty, value) = self.array_result(scalar);
             outputs.push(format!("out {ty} {name}"));
             lines.push(Node::new(format!("{name} = $;"), [value]));
-            let compared_as = Some(Ty::Scalar(scalar));
-            self.parameters.push(Parameter { name, compared_as, ..Parameter::default() });
+            self.parameters.push(Parameter::output(&name, scalar));
         }
         let function = format!("export void compute({}) {{\n$}}", outputs.join(", "));
         self.items.push(Node::new(function, [Node::list(lines)]));
@@ -224,8 +209,9 @@ impl Generator {
             Some((name, ..)) => Node::text(format!("astype<{scalar}>({name})")),
             None => {
                 let (name, ty) = (self.name("data"), Ty::Whole(scalar, shape.into()));
-                let file = npy(scalar, shape, &self.elements(scalar, shape.iter().product()));
-                self.parameter(&format!("uniform {ty}"), Parameter::from_file(&name, "npy", file));
+                let elements = self.elements(scalar, shape.iter().product());
+                let parameter = Parameter::from_array(&name, scalar, shape, &elements);
+                self.parameter(&format!("uniform {ty}"), parameter);
                 self.declare(&name, &ty, Nature::Constant);
                 Node::text(name)
             }
@@ -362,7 +348,7 @@ impl Generator {
         let (other, combine) = (self.size(), self.combiner(scalar));
         let axis = self.rng.usize(..shape.len());
         let (template, sources): (String, Vec<Vec<usize>>) = match (self.rng.u8(..12), shape) {
-            (0..5, _) => {
+            (0..4, _) => {
                 let axis = self.rng.usize(..=shape.len());
                 let reduce = format!("reduce($, #, {scalar}(1), {combine})");
                 let argmax = format!("astype<{scalar}>(argmax($, #))");
@@ -376,9 +362,11 @@ impl Generator {
             }
             (7, _) => (format!("cumsum($, {axis})"), vec![shape.into()]),
             (8, _) => (format!("scan($, {axis}, {scalar}(1), {combine})"), vec![shape.into()]),
-            (9, _) => {
+            (4 | 9, _) => {
                 let argsort = format!("astype<{scalar}>(argsort($))");
-                (self.pick(&["sort($)", &argsort]).into(), vec![shape.into()])
+                let merged =
+                    format!("sort($, ({scalar} x, {scalar} y) => int(x) / 2 > int(y) / 2)");
+                (self.pick(&["sort($)", &argsort, &merged]).into(), vec![shape.into()])
             }
             (10, _) if fits(&resized(shape, 0, other)) => {
                 let weights = self.array(scalar, &resized(shape, 0, other), depth);

@@ -126,6 +126,7 @@ impl Generator {
             statements.extend(match self.kind {
                 Kind::Idiom => self.idiom(),
                 Kind::Collective => self.collective(),
+                Kind::Algebra => Some(self.much_algebra()),
                 _ => None,
             });
         }
@@ -185,6 +186,7 @@ impl Generator {
         let statements = self.rng.usize(match self.kind {
             Kind::Tangle if self.has(Feature::Brevity) => 1..7,
             Kind::Tangle => 5..22,
+            Kind::Algebra => 0..1,
             _ => 0..4,
         });
         let body = self.body(&[], Context::at_start(None, Leave::Anyone, true), statements);

@@ -100,6 +100,24 @@ const COUNTED: &[&str] = &[
     "uint I = at.me ^ STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[(at.me + STRIDE) ^ little]);\nBODY",
 ];
 
+/// Reads of an image at another scale or slant, for a launch in two dimensions.
+const RESAMPLING: &[&str] = &[
+    "uint I = at.id.y / 2 * width + at.id.x / STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[I + 1]);\nBODY",
+    "uint I = at.id.y * little + min((at.id.x >> 1) + little, count);\n\
+     SUM += TYPE(DATA[I]) * TYPE(DATA[I + width]);\nSTEP",
+    "for (uint I = 0; I < little; I++) {\n\
+     if (COIN) SUM += TYPE(DATA[(at.id.y + I) * width + uint(int(at.id.x - I) / 3)]);\n}",
+];
+
+const RESAMPLING_BY_FLOATS: &[&str] = &[
+    "float2 p# = float2(at.id.x * SLOPE + little, at.id.y + at.id.x * SLOPE * 0.1);\n\
+     uint I = uint(p#.y) * width + uint(p#.x);\n\
+     SUM += TYPE(DATA[I]) - TYPE(DATA[I + 1]) + TYPE(DATA[I + width]) - TYPE(DATA[I + width + 1]);",
+    "int x# = int(floor(at.id.x * SLOPE - 2.5));\nfor (uint I = 0; I < 2; I++) {\n\
+     uint row# = (at.id.y + I) * width;\nSUM += TYPE(DATA[row# + clamp(x#, 0, int(width) - 1)]);\n\
+     SUM -= TYPE(DATA[row# + (x# + 1 < int(width) ? x# + 1 : 0)]);\n}",
+];
+
 /// What the holes of one idiom refer to.
 struct Scope {
     number: String,
@@ -115,8 +133,10 @@ impl Generator {
         if self.cost + self.context.trips * TRIPS * 10 > COST_LIMIT {
             return None;
         }
-        let templates = match self.rng.u8(..12) {
+        let templates = match self.rng.u8(..15) {
             0 if self.has(Feature::Floats) => DIVERGENT_ON_FLOATS,
+            12 | 13 if self.group_size[1] > 1 && self.has(Feature::Floats) => RESAMPLING_BY_FLOATS,
+            12..15 if self.group_size[1] > 1 => RESAMPLING,
             0..5 => DIVERGENT,
             5..8 => WALKS,
             8 => ON_LOCAL_ARRAYS,
@@ -157,6 +177,7 @@ impl Generator {
             "LINKS" => scope.links.clone().expect("it was drawn for this template"),
             "DEPTH" => scope.depth.to_string(),
             "STRIDE" => self.pick(&[1, 2, 3, 4, 8]).to_string(),
+            "SLOPE" => self.pick(&["0.37", "1.0", "1.9", "-0.6", "4.5"]).into(),
             "LIMIT" => self.pick(&["20", "(little * 7)", "(count % 40)", "min(count, 33)"]).into(),
             "END" => "return;".into(),
             "NOISE" => noise,

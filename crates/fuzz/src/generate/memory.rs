@@ -88,7 +88,7 @@ impl Generator {
             true => Node::new(format!("($ % {share})"), [self.term(0)]),
             false => Node::text(self.rng.usize(..*share).to_string()),
         };
-        Node::new(format!("{}[{slot}]", self.pick(names)), [which])
+        Node::new(self.pick(names).replace('#', slot), [which])
     }
 
     /// A statement on an element that is the thread's own.

@@ -9,6 +9,7 @@ mod arrays;
 mod collectives;
 mod control;
 mod declarations;
+mod diderot;
 mod expressions;
 mod groups;
 mod idioms;

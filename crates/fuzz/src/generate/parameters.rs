@@ -24,7 +24,7 @@ pub(super) struct Input {
 /// A buffer of which each thread has `share` elements to itself.
 #[derive(Clone)]
 pub(super) struct Output {
-    /// The names that it can be written by, and those that it can be read by.
+    /// The elements that it can be written by, and read by. `#` is an index into the whole buffer.
     pub writers: Vec<String>,
     pub readers: Vec<String>,
     pub element: Ty,
@@ -55,11 +55,13 @@ impl Generator {
         Input { name: name.into(), element, length, is_buffer: kind != POINTER }
     }
 
-    fn alias(&mut self, kind: &str, of: &Input) -> String {
-        let name = self.name("alias");
+    /// Gives its name, and how many of the other's elements it leaves out.
+    fn alias(&mut self, kind: &str, of: &Input) -> (String, usize) {
+        let (name, first) = (self.name("alias"), self.pick(&[0, 1, 1, 2, 3, 4, 16, 17]));
+        let first = if self.has(Feature::PartialOverlap) { first.min(of.length) } else { 0 };
         let ty = kind.replace('#', &of.element.to_string());
-        self.parameter(&ty, Parameter::new(&name, "alias", &of.name));
-        name
+        self.parameter(&ty, Parameter::new(&name, "alias", format!("{}+{first}", of.name)));
+        (name, first)
     }
 
     fn or_pointer(&mut self, kind: &'static str) -> &'static str {
@@ -130,7 +132,7 @@ impl Generator {
         let (length, operation) = (self.pick(&[1, 7, 64, 5000]), self.pick(COMMUTING));
         let total = self.buffer(kind, &name, element, length);
         if self.has(Feature::Overlap) && self.one_in(4) {
-            let name = self.alias(WRITABLE, &total);
+            let (name, _) = self.alias(WRITABLE, &total);
             self.totals.push((Input { name, ..total.clone() }, operation));
         }
         self.totals.push((total, operation));
@@ -164,11 +166,13 @@ impl Generator {
         let (name, length) = (self.name("output"), self.length_near(threads * share));
         let kind = if self.one_in(10) { COHERENT } else { self.or_pointer(WRITABLE) };
         let buffer = self.buffer(kind, &name, element.clone(), length);
-        let mut writers = vec![name];
+        let mut writers = vec![format!("{name}[#]")];
         let mut readers = writers.clone();
         if self.has(Feature::Overlap) {
-            writers.push(self.alias(WRITABLE, &buffer));
-            readers.push(self.alias(READABLE, &buffer));
+            for (kind, elements) in [(WRITABLE, &mut writers), (READABLE, &mut readers)] {
+                let (name, first) = self.alias(kind, &buffer);
+                elements.push(format!("{name}[# - {first}]"));
+            }
         }
         self.outputs.push(Output { writers, readers, element, slot, share, owners });
     }

@@ -19,15 +19,19 @@ pub enum Kind {
     Arrays,
     /// Arithmetic that asserts its own answers, which the generator has worked out
     Answers,
+    /// A kernel of nothing but the chains of operations that the simplifier has rules for
+    Algebra,
+    /// Diderot's strands, with fields, sequences and queries
+    Diderot,
 }
 
 impl Kind {
     /// Each as often as it is drawn by default.
-    pub const MIX: [Kind; 12] = {
+    pub const MIX: [Kind; 14] = {
         use Kind::*;
         [
             Tangle, Tangle, Tangle, Tangle, Idiom, Idiom, Idiom, Idiom, Collective, Collective,
-            Arrays, Answers,
+            Arrays, Answers, Algebra, Diderot,
         ]
     };
 }
@@ -66,6 +70,8 @@ pub enum Feature {
     Reductions,
     /// Buffers that are bound twice
     Overlap,
+    /// Those that are bound again from a later element
+    PartialOverlap,
     Print,
     /// A short kernel, as some of the CPU's passes need
     Brevity,
@@ -80,6 +86,10 @@ impl Feature {
     fn share(self, kind: Kind) -> u8 {
         use Feature::*;
         match (kind, self) {
+            (_, PartialOverlap) => 60,
+            (Kind::Diderot, Doubles) => 25,
+            (Kind::Algebra, Floats | Halves | Doubles | Narrow | Wide) => 50,
+            (Kind::Algebra | Kind::Diderot, _) => 0,
             (Kind::Collective, Barriers) | (Kind::Idiom | Kind::Collective, Brevity) => 100,
             (Kind::Answers, _) | (Kind::Idiom | Kind::Collective | Kind::Arrays, Floats) => 60,
             (Kind::Arrays, Halves | Doubles | Narrow | Wide | Math) => 20,
@@ -138,7 +148,10 @@ impl Recipe {
         let mut rng = Rng::with_seed(seed);
         // One number makes each choice, so that the rest do not depend on the lists' lengths.
         let device = self.devices[rng.u32(..) as usize % self.devices.len()];
-        let kind = self.kinds[rng.u32(..) as usize % self.kinds.len()];
+        let kind = match self.kinds[rng.u32(..) as usize % self.kinds.len()] {
+            Kind::Diderot if !device.agrees_on(Feature::Floats) => Kind::Arrays,
+            kind => kind,
+        };
         let mut features = Feature::value_variants().to_vec();
         features.retain(|feature| rng.u8(..100) < feature.share(kind));
         features.retain(|&feature| device.agrees_on(feature) && !self.without.contains(&feature));
@@ -150,17 +163,20 @@ impl Recipe {
         let group_size = GROUP_SIZES[rng.usize(first_size..GROUP_SIZES.len())];
         let groups = groups(&mut rng, group_size);
 
+        let double = kind == Kind::Diderot && features.contains(&Feature::Doubles);
         let mut generator = Generator::new(rng.fork(), kind, features, group_size, groups);
         match kind {
             Kind::Arrays => generator.array_program(),
             Kind::Answers => generator.answers(),
-            Kind::Tangle | Kind::Idiom | Kind::Collective => generator.kernel_program(),
+            Kind::Diderot => generator.diderot_program(),
+            _ => generator.kernel_program(),
         }
         let (program, parameters) = (Node::list(generator.items), generator.parameters);
         let processor = rng.choice(device.processors()).copied();
         let tuning = processor.map_or(Vec::new(), |(_, lanes)| tuning(&mut rng, lanes, &program));
-        let (groups, cpu) = ((kind != Kind::Arrays).then_some(groups), processor.map(|it| it.0));
-        Case { program, parameters, groups, device, cpu, tuning }
+        let is_launched = !matches!(kind, Kind::Arrays | Kind::Diderot);
+        let (groups, cpu) = (is_launched.then_some(groups), processor.map(|it| it.0));
+        Case { kind, program, parameters, groups, double, device, cpu, tuning }
     }
 }
 
