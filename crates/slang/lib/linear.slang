@@ -195,6 +195,8 @@ T determinant<T : __BuiltinArithmeticType, let N : int>(matrix<T, N, N> m)
         return m[0][0] * m[1][1] - m[0][1] * m[1][0];
     else if (N == 3)
         return dot(m[0], cross(m[1], m[2]));
+    else if (N > 4)
+        return __determinantByElimination(m);
     else
     {
         // Laplace's expansion by the 2 x 2 minors of the first two rows, three to a vector.
@@ -202,4 +204,23 @@ T determinant<T : __BuiltinArithmeticType, let N : int>(matrix<T, N, N> m)
         vector<T, 3> lower = m[2].x * m[3].yzw - m[3].x * m[2].yzw;
         return dot(upper, cross(m[2].yzw, m[3].yzw)) + dot(lower, cross(m[0].yzw, m[1].yzw));
     }
+}
+
+// Gauss's elimination, with the largest pivot of each column.
+T __determinantByElimination<T, let N : int>(matrix<T, N, N> m)
+{
+    static_assert(T is __BuiltinFloatingPointType, "the determinant of a matrix larger than 4 x 4 needs floats");
+    T product = T(1);
+    for (int k = 0; k < N; k++)
+    {
+        int best = k;
+        for (int row = k + 1; row < N; row++)
+            best = abs(m[row][k]) > abs(m[best][k]) ? row : best;
+        let pivot = m[best];
+        m[best] = m[k];
+        product *= best == k ? pivot[k] : -pivot[k];
+        for (int row = k + 1; row < N && pivot[k] != T(0); row++)
+            m[row] -= m[row][k] / pivot[k] * pivot;
+    }
+    return product;
 }
