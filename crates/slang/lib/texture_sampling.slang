@@ -253,6 +253,15 @@ struct __Filtered<T : ITexelElement, let Axes : int, let Cube : int, let N : int
         return result / T.Element(at.one);
     }
 
+    // With no derivatives there is no level of detail, so this serves only where none would matter.
+    [__inline] Texel __sampleAtAnyLod(__Lookup at)
+    {
+        let hasOneFilter = at.sampler.__word(__SamplerWord.Min) == at.sampler.__word(__SamplerWord.Mag);
+        __assert(__levelCount() == 1 & hasOneFilter,
+            "choosing a mip level or a filter by derivatives is not supported; use `SampleLevel` or `SampleGrad`");
+        return __sample(at, 0.0);
+    }
+
     // How far a step of the location goes, in texels of the first level, squared.
     float __footprint(vector<float, N> location, vector<float, Axes + Cube> step)
     {

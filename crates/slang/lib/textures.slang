@@ -42,9 +42,9 @@ struct __Mips<T : ITexelElement, let Axes : int, let N : int>
     { return float(__sample(__comparing(AT, reference), lod).x); } \
     float SampleCmpLevelZero(COMPARER LOCATION, float reference, OFFSET) \
     { return float(__sample(__comparing(AT, reference), 0.0).x); } \
-    T Sample(SAMPLER LOCATION, OFFSET, float leastLod = 0) { return __needsDerivatives<T>(); } \
-    T SampleBias(SAMPLER LOCATION, float bias, OFFSET, float leastLod = 0) { return __needsDerivatives<T>(); } \
-    float SampleCmp(COMPARER LOCATION, float reference, OFFSET) { return __needsDerivatives<float>(); } \
+    T Sample(SAMPLER LOCATION, OFFSET, float leastLod = 0) { return reinterpret<T>(__sampleAtAnyLod(AT)); } \
+    T SampleBias(SAMPLER LOCATION, float bias, OFFSET, float leastLod = 0) { return reinterpret<T>(__sampleAtAnyLod(AT)); } \
+    float SampleCmp(COMPARER LOCATION, float reference, OFFSET) { return float(__sampleAtAnyLod(__comparing(AT, reference)).x); } \
     float CalculateLevelOfDetail(SAMPLER vector<float, Axes + Cube> location) { return __needsDerivatives<float>(); } \
     GATHER(, 0) GATHER(Red, 0) GATHER(Green, 1) GATHER(Blue, 2) GATHER(Alpha, 3)
 
@@ -131,6 +131,32 @@ WRITABLE(1DArray, "1d array", 1, 2, SIZES2(z))
 WRITABLE(2D, "2d", 2, 2, SIZES2(y))
 WRITABLE(2DArray, "2d array", 2, 3, SIZES3(1))
 WRITABLE(3D, "3d", 3, 3, SIZES3(1))
+
+// Each sample of a pixel is in a layer of its own. A count of them in the type means nothing.
+#define MULTISAMPLED(Access, words, SET) \
+    struct __##Access##Sample<T : ITexelElement> : __Texels<T> \
+    { \
+        uint __index; \
+        __subscript(uint2 place) -> T { get { return __load(uint3(place, __index), 0); } SET(__index) } \
+    } \
+    struct __##Access##Samples<T : ITexelElement> \
+    { \
+        __Texels<T> texels; \
+        __subscript(uint index) -> __##Access##Sample<T> { get { return { texels, index }; } } \
+    } \
+    [__texture words] struct Access##Texture2DMS<T : ITexelElement = float4, let count : int = 0> : __Texels<T> \
+    { \
+        void GetDimensions(out uint x, out uint y, out uint samples) \
+        { let size = __level(0).size; x = size.x; y = size.y; samples = size.z; } \
+        T Load(int2 place, int index, int2 offset = 0) { return this[uint2(place + offset), index]; } \
+        __subscript(uint2 place, uint index = 0) -> T { get { return __load(uint3(place, index), 0); } SET(index) } \
+        property sample : __##Access##Samples<T> { get { return { this }; } } \
+    }
+
+#define NO_SETTER(index)
+#define SETTER(index) [nonmutating] set { __store(uint3(place, index), newValue); }
+MULTISAMPLED(, ("2d array"), NO_SETTER)
+MULTISAMPLED(RW, ("2d array", "rw"), SETTER)
 
 typealias Sampler2DShadow = Sampler2D<float>;
 typealias Sampler2DArrayShadow = Sampler2DArray<float>;

@@ -30,7 +30,7 @@ const FEATURES: [(&str, &str); 7] = [
          IsHelperLane EvaluateAttribute* GetAttributeAtVertex GetRenderTargetSample* InputPatch \
          OutputPatch PointStream LineStream TriangleStream SetMeshOutputCounts DispatchMesh \
          OutputVertices OutputIndices OutputPrimitives SubpassInput* RasterizerOrderedTexture* \
-         Texture2DMS* RWTexture2DMS* FeedbackTexture* SAMPLER_FEEDBACK_* \
+         Texture2DMSArray RWTexture2DMSArray FeedbackTexture* SAMPLER_FEEDBACK_* \
          CalculateLevelOfDetail* DepthTexture* beginInvocationInterlock endInvocationInterlock",
     ),
     (

@@ -59,8 +59,10 @@ impl Lowerer<'_, '_> {
         }
         let result = self.ir_type(signature.result);
         Some(Place::Value(match (decl.name.as_str(), &operands[..]) {
-            ("bit_cast", &[value]) if let Some(problem) = self.size_mismatch(value, signature) => self.fail(signature.result, problem),
-("bit_cast" | "reinterpret", &[value]) => self.reinterpret(value, &result),
+            ("bit_cast", &[value]) if let Some(problem) = self.size_mismatch(value, signature) => {
+                self.fail(signature.result, problem)
+            }
+            ("bit_cast" | "reinterpret", &[value]) => self.reinterpret(value, &result),
             ("getStringHash", &[string]) => string,
             ("printf", &[format, values]) => self.print(format, values, signature.params[1].ty),
             ("__assert", &[test, text]) => {
@@ -76,7 +78,7 @@ impl Lowerer<'_, '_> {
             },
             ("__needsDerivatives", []) => self.fail(
                 self.checker.types[callee.args][0],
-                "choosing a mip level by derivatives is not supported; use `SampleLevel` or `SampleGrad`",
+                "a level of detail needs a pixel shader's derivatives, which Raddle does not have",
             ),
             ("WorkgroupSize", []) => {
                 self.not_constant();
