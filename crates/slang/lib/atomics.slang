@@ -92,12 +92,10 @@ void InterlockedAddF16Emulated(half* dest, half value, out half original)
     original = __atomicAdd(*dest, value);
 }
 
-// Each half is atomic on its own.
-void InterlockedAddF16x2(half2* dest, half2 value, out half2 original)
-{
-    half* halves = (half*)dest;
-    original = half2(__atomicAdd(halves[0], value.x), __atomicAdd(halves[1], value.y));
-}
+// Each half is atomic on its own, as in CUDA.
+half2 __atomicAdd(__ref half2 place, half2 value) { return half2(__atomicAdd(place.x, value.x), __atomicAdd(place.y, value.y)); }
+
+void InterlockedAddF16x2(half2* dest, half2 value, out half2 original) { original = __atomicAdd(*dest, value); }
 
 enum MemoryOrder { Relaxed, Acquire, Release, AcquireRelease, SeqCst }
 
