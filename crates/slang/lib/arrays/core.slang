@@ -37,7 +37,6 @@ struct __Maybe<T> {
 [__op("broadcast")] __Size __broadcast(__Size a, __Size b);
 [__op("stretch")] __Size __stretch(__Size index, __Size size);
 [__op("in_bounds")] bool __inBounds(__Size index, __Size size);
-[__op("on_device.check")] bool __isChecking();
 [__op("on_device.cpu")] bool __isOnCpu();
 [__op("on_host")] bool __isOnHost();
 
@@ -182,6 +181,10 @@ NDArray<T, 2> full<T>(int64_t n, int64_t m, T value) { return __filled(__axes(__
 
 NDArray<T, 3> full<T>(int64_t n, int64_t m, int64_t l, T value) {
     return __filled(__axes(__checkedSize(n), __checkedSize(m), __checkedSize(l)), value);
+}
+
+NDArray<T, 4> full<T>(int64_t n, int64_t m, int64_t l, int64_t k, T value) {
+    return __filled(__axes(__checkedSize(n), __checkedSize(m), __checkedSize(l), __checkedSize(k)), value);
 }
 
 NDArray<int, 1> iota(int64_t n) { return tabulate(n, (int i) => i); }

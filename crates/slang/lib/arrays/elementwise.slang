@@ -51,6 +51,10 @@ NDArray<U, R> astype<U, T, let R : int>(NDArray<T, R> a) { return map(a, (T x) =
 T __number<T, N>(N number) {
     static_assert(!(T is __BuiltinLogicalType && N is __BuiltinFloatingPointType),
         "these elements cannot hold a float: convert the array first, with `astype<float>`");
+    if (T is __BuiltinIntegerType && sizeof(T) < sizeof(N)) {
+        if (N(T(number)) != number)
+            __fail("these elements cannot hold $: convert the array first, with `astype`", int64_t(number));
+    }
     return T(number);
 }
 
@@ -85,7 +89,12 @@ T __number<T, N>(N number) {
     NDArray<T, __MOST(R, S)> name<T, let R : int, let S : int>(NDArray<First, R> a, T y, NDArray<T, S> c) { \
         return map(a, c, (First x, T z) => value); \
     } \
-    NDArray<T, R> name<T, let R : int>(NDArray<First, R> a, T y, T z) { return map(a, (First x) => value); }
+    NDArray<T, R> name<T, let R : int>(NDArray<First, R> a, T y, T z) { return map(a, (First x) => value); } \
+    NDArray<T, __MOST(R, S)> name<T, let R : int, let S : int>(First x, NDArray<T, R> b, NDArray<T, S> c) { \
+        return map(b, c, (T y, T z) => value); \
+    } \
+    NDArray<T, R> name<T, let R : int>(First x, NDArray<T, R> b, T z) { return map(b, (T y) => value); } \
+    NDArray<T, R> name<T, let R : int>(First x, T y, NDArray<T, R> c) { return map(c, (T z) => value); }
 
 #define __INTRINSIC(name) __OF_ONE(name, T, name(x))
 #define __TEST(name) __OF_ONE(name, bool, name(x))
@@ -117,5 +126,6 @@ __OF_TWO(fmod, T, fmod(x, y))
 __OF_TWO(step, T, step(x, y))
 __OF_THREE(clamp, T, clamp(x, y, z))
 __OF_THREE(lerp, T, lerp(x, y, z))
+__OF_THREE(smoothstep, T, smoothstep(x, y, z))
 __OF_THREE(mad, T, mad(x, y, z))
 __OF_THREE(select, bool, x ? y : z)

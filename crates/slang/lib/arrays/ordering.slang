@@ -40,7 +40,7 @@ NDArray<T, 1> filter<T, F : IFunc<bool, T>>(NDArray<T, 1> a, F keep) { return fi
 NDArray<T, R> __binned<T, let R : int, I : __BuiltinIntegerType, F>(
     __Size bins, NDArray<I, 1> indices, NDArray<T, R> values, T neutral, F combine) {
     __requireRows(indices, values);
-    let send = (__Axes<R> i) => __Sent<T>(__place(indices, i.at[0]), __get(values, i));
+    let send = (__Axes<R> i) => __Sent<T>(__place(indices, __axes(i.at[0])), __get(values, i));
     return __accumulate(bins, __shape(values), neutral, send, combine);
 }
 

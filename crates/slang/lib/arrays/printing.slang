@@ -43,6 +43,19 @@ void __printList<T, let R : int>(NDArray<T, R> a, int depth) {
 }
 
 void print<T, let R : int>(NDArray<T, R> a) {
-    __printList(stored(a), 1);
+    if (R == 0)
+        __printElement(flatten(a)[0]);
+    else
+        __printList(stored(a), 1);
+    printf("\n");
+}
+
+void print<T : __BuiltinType>(T x) {
+    __printElement(x);
+    printf("\n");
+}
+
+void print<T : __BuiltinType, let N : int>(vector<T, N> x) {
+    __printElement(x);
     printf("\n");
 }

@@ -8,7 +8,7 @@ T dot<T>(NDArray<T, 1> a, NDArray<T, 1> b) {
 
 // How many products each element of a matrix product has.
 __Size __innerSize<T, let R : int, let S : int>(NDArray<T, R> a, NDArray<T, S> b) {
-    if (__shape(a).at[R - 1] != __shape(b).at[0])
+    if (__shape(a).at[R - 1] != __shape(b).at[S > 1 ? S - 2 : 0])
         __fail("the shapes $ and $ cannot be multiplied", a, b);
     return __shape(a).at[R - 1];
 }
@@ -70,3 +70,28 @@ NDArray<T, 2> matmul<T>(NDArray<T, 2> a, NDArray<T, 2> b) {
         return total;
     });
 }
+
+// Stacks of matrices, along the first axis. A stack of one stretches.
+NDArray<T, 3> matmul<T>(NDArray<T, 3> a, NDArray<T, 3> b) {
+    let inner = __innerSize(a, b);
+    let left = __shape(a).at[0];
+    let right = __shape(b).at[0];
+    if (left != right & left != 1 & right != 1)
+        __fail("the shapes $ and $ cannot be multiplied", a, b);
+    return __tabulate(__axes(__broadcast(left, right), __shape(a).at[1], __shape(b).at[2]), (__Axes<3> i) => {
+        var total = T(0);
+        for (var k = __UnsignedSize(0); k < __UnsignedSize(inner); k++) {
+            let x = __get(a, __axes(__stretch(i.at[0], left), i.at[1], __Size(k)));
+            total = x * __get(b, __axes(__stretch(i.at[0], right), __Size(k), i.at[2])) + total;
+        }
+        return total;
+    });
+}
+
+NDArray<T, 3> matmul<T>(NDArray<T, 3> a, NDArray<T, 2> b) {
+    __innerSize(a, b);
+    let rows = reshape(a, a.size64(0) * a.size64(1), a.size64(2));
+    return reshape(matmul(rows, b), a.size64(0), a.size64(1), b.size64(1));
+}
+
+NDArray<T, 3> matmul<T>(NDArray<T, 2> a, NDArray<T, 3> b) { return matmul(expandDims(a, 0), b); }

@@ -58,6 +58,7 @@ T sum<T, let R : int>(NDArray<T, R> a) {
 T product<T, let R : int>(NDArray<T, R> a) { return __arithmetically(a, T(1), (T x, T y) => x * y); }
 
 T mean<T, let R : int>(NDArray<T, R> a) {
+    static_assert(!(T is __BuiltinIntegerType), "`mean` does not take integers: convert the array first, with `astype<float>`");
     if (T is half)
         return half(mean(astype<float>(a)));
     else

@@ -75,7 +75,8 @@ NDArray<T, 1> flatten<T, let R : int>(NDArray<T, R> a) {
             indices.at[k] = __Size(rest % __UnsignedSize(sizes.at[k]));
             rest /= __UnsignedSize(sizes.at[k]);
         }
-        indices.at[0] = __Size(rest);
+        if (R > 0)
+            indices.at[0] = __Size(rest);
         return __get(a, indices);
     });
 }
@@ -126,16 +127,30 @@ NDArray<T, R> concat<T, let R : int>(NDArray<T, R> a, NDArray<T, R> b, int axis 
     });
 }
 
-// The elements, or the rows, at some indices.
-NDArray<T, R> gather<T, let R : int, I : __BuiltinIntegerType>(NDArray<T, R> a, NDArray<I, 1> indices) {
-    return __tabulate(__with(__shape(a), 0, __shape(indices).at[0]), (__Axes<R> i) => {
-        return __checkedGet(a, __with(i, 0, __place(indices, i.at[0])));
+// The elements, or the rows, at some indices, whose axes take the place of the first.
+NDArray<T, S + R - 1> gather<T, let R : int, let S : int, I : __BuiltinIntegerType>(NDArray<T, R> a, NDArray<I, S> indices) {
+    __Axes<S + R - 1> sizes = {};
+    [ForceUnroll] for (int k = 0; k < S; k++)
+        sizes.at[k] = __shape(indices).at[k];
+    [ForceUnroll] for (int k = 1; k < R; k++)
+        sizes.at[S + k - 1] = __shape(a).at[k];
+    return __tabulate(sizes, (__Axes<S + R - 1> i) => {
+        let row = __place(indices, __run<S>(i, 0));
+        return __checkedGet(a, __with(__run<R>(i, S - 1), 0, row));
     });
 }
 
+// Some axes in a row.
+[ForceInline] __Axes<N> __run<let N : int, let R : int>(__Axes<R> axes, int first) {
+    __Axes<N> run = {};
+    [ForceUnroll] for (int k = 0; k < N; k++)
+        run.at[k] = __pick(axes, first + k);
+    return run;
+}
+
 // An element of an array of indices.
-__Size __place<I : __BuiltinIntegerType>(NDArray<I, 1> indices, __Size at) {
-    let index = __get(indices, __axes(at));
+__Size __place<I : __BuiltinIntegerType, let R : int>(NDArray<I, R> indices, __Axes<R> at) {
+    let index = __get(indices, at);
     if (sizeof(I) == 8)
         return __toIndex(int64_t(index));
     else
