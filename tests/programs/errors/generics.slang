@@ -12,6 +12,7 @@ struct Holder<T : IShape> { T shape; }
 float measure<T>(T shape) { return shape.area(); } // error: `T` has no member `area`
 float area<T : IShape>(T shape) { return shape.area(); }
 T make<T>() { return T(); }
+float inner<T : IShape>(Holder<T> holder) { return holder.shape.area(); }
 int risky() throws int { throw 1; }
 
 void use()
@@ -21,5 +22,6 @@ void use()
     vector<3, float> c; // error: `T` must be a type
     area(1.0); // error: `float` does not conform to `IShape`
     make(); // error: the arguments do not settle `T`
+    inner(1.0); // error: argument 1 is `float`, not `Holder<T>`
     try risky(); // error: nothing catches this `int`
 }

@@ -88,6 +88,7 @@ pub fn lex<'a>(
                 tokens.push(Token { kind: Kind::Fixed, text, span });
             }
             Ok(kind) => tokens.push(Token { kind, text: usual_spelling(text), span }),
+            Err(()) if text == "?" => fail("a conditional is written `a if test else b`"),
             Err(()) => fail(&format!("`{}` means nothing in Diderot", text.escape_debug())),
         }
     }

@@ -14,7 +14,7 @@ pub enum Version {
 }
 
 impl Version {
-    /// Advice for one who has written a word that only the other version reserves.
+    /// Advice for one who has written a word of the other version, or of another language.
     pub fn advice_on(self, word: &str) -> Option<&'static str> {
         match self {
             Version::One if lexer::ONLY_IN_TWO.contains(&word) => {
@@ -24,7 +24,14 @@ impl Version {
                 "this belongs to version 1: version 2 has `update`, `create_array`, \
                  `create_collection` and `load_sequence`",
             ),
-            _ => None,
+            _ => Some(match word {
+                "abs" | "fabs" | "norm" => "write `|x|`",
+                "dot" => "write `a • b`",
+                "cross" => "write `a × b`",
+                "float" | "double" => "write `real`",
+                "mix" => "write `lerp`",
+                _ => return None,
+            }),
         }
     }
 }

@@ -296,6 +296,18 @@ impl Checker<'_> {
         self.report(error);
     }
 
+    /// An argument that would have settled a generic parameter, had it been the right kind of type.
+    fn unsettling(&mut self, decl: DeclId, generic: DeclId, args: &[Expr]) -> Option<Mismatch> {
+        let signature = self.signature(decl);
+        let is_generic = |&ty: &Ty| matches!(self.types[ty], Term::Param(id, _) if id == generic);
+        let index = signature.params.iter().zip(args).position(|(param, arg)| {
+            let term = self.types[param.ty];
+            let is_open = matches!(term, Term::Associated(_) | Term::Pending(..) | Term::Pack(_));
+            !is_open && arg.ty != Ty::BRACES && self.types.children(term).iter().any(is_generic)
+        })?;
+        Some(Mismatch::Argument { index, expected: signature.params[index].ty })
+    }
+
     pub(super) fn describe_mismatch(
         &mut self,
         decl: DeclId,
@@ -312,9 +324,10 @@ impl Checker<'_> {
                 )
             }
             Mismatch::GenericArguments(problem) => problem.clone(),
-            Mismatch::Uninferred(param) => {
-                format!("the arguments do not settle `{}`", self.decls[*param].name)
-            }
+            &Mismatch::Uninferred(param) => match self.unsettling(decl, param, args) {
+                Some(argument) => self.describe_mismatch(decl, &argument, args),
+                None => format!("the arguments do not settle `{}`", self.decls[param].name),
+            },
             Mismatch::Constraint(constraint) => self.describe_broken(*constraint),
             &Mismatch::Argument { index, expected } => {
                 format!(

@@ -86,6 +86,9 @@ impl<'a> Parser<'a, '_> {
             ("for" | "while", "(") => "the only loop is `foreach (int i in 0..n) { … }`",
             (_, "(") => "a call is not a statement: assign its result to a variable",
             (_, "[" | "{" | ".") => "only a whole variable can be assigned",
+            (_, "+" | "-") => {
+                "a variable is changed by `=`, `+=` and the like; there is no `++` or `--`"
+            }
             _ => return self.expected("`=`"),
         };
         Err(self.report(Diagnostic::error(name.span.to(self.peek().span), message)))

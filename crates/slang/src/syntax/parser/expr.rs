@@ -271,6 +271,12 @@ impl<'a> Parser<'a, '_> {
             ("alignof", "(") => return self.query(Query::AlignOf),
             ("countof", "(") => return self.query(Query::CountOf),
             ("functype", "(") => return self.function_type(),
+            (name, "=>") => {
+                let advice = format!(
+                    "a lambda's parameters need types and brackets, as in `(int {name}) => …`"
+                );
+                return Err(self.error(self.peek().span, advice));
+            }
             ("static_cast", "<") => return self.static_cast(),
             ("spirv_asm", "{") => {
                 let name = self.word().name;
