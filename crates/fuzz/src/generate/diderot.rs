@@ -32,7 +32,7 @@ const TYPES: &[Type] = &[
         "(#R)^2", "sqrt(|#R|)", "sin(#R)", "exp(-|#R|)", "atan2(#R, #R)", "floor(#R)", "round(#R)",
         "fmod(#R, 1.5)", "min(#R, #R)", "clamp(-1.0, 2.0, #R)", "lerp(#R, #R, #R)", "(#R if #B else #R)",
         "(#V • #V)", "(|#V|)", "(#V)[1]", "dist(#V, #V)", "trace(#M)", "det(#M)", "(#M : #M)", "(#M)[0,1]",
-        "evals(symmetric(#M))[#I % 2]", "(#S)[#I]", "(#T)[#I % 3]", "sum { x*#R | x in #S }",
+        "evals(symmetric(#M))[(little + #I) % 2]", "(#S)[#I]", "(#T)[(little + #I) % 3]", "sum { x*#R | x in #S }",
         "max { x | x in #S @ 0.0 }", "mean { |x| | x in #P @ #V }",
         "F(#V)", "F(#V)", "(∇•G)(#V)", "curve(#R)", "∇curve(#R)", "helper(#R, #V)",
     ] },
