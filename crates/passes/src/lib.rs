@@ -9,6 +9,7 @@ mod coalesce;
 mod constant_data;
 mod context;
 mod copies;
+mod counts;
 mod cpu;
 mod dce;
 mod dispatch;
@@ -32,6 +33,7 @@ mod tidy;
 mod unreachable;
 mod unroll;
 
+pub use counts::find_counts;
 pub use cpu::{Explanation, Fact, explain};
 pub use driver::{lower, lower_watched, pass_names, run_alone};
 pub use embed::embed;

@@ -4,7 +4,7 @@ use raddle_ir::{DeviceKind, Stage};
 
 use crate::driver::{Pass, checked, pass};
 use crate::{
-    Target, arrays, coalesce, cpu, dispatch, gpu, hoist, inline, limits, lower, returns,
+    Target, arrays, coalesce, counts, cpu, dispatch, gpu, hoist, inline, limits, lower, returns,
     specialise, statics, tidy, unreachable, unroll,
 };
 
@@ -40,6 +40,8 @@ pub(crate) const PIPELINE: &[Pass] = &[
     checked("inline", inline::inline),
     // Only inlining leaves the kernel as the one user of a `static`.
     pass("statics", statics::localise_statics),
+    // Inlining has shown which parameters reach which loops.
+    pass("counts", counts::fix_counts).for_kernels(on_cpu),
     // Arguments have now made trip counts constant, and unrolling does the same for indices into
     // local arrays, which must be promoted before they are given memory.
     pass("unroll", unroll::unroll).when(optimising),

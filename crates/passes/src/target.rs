@@ -17,6 +17,8 @@ pub struct Target {
     pub streaming: bool,
     /// Whether buffers may overlap.
     pub aliasing: bool,
+    /// Values that 32-bit parameters are sure to have, after their offsets in the uniform block.
+    pub counts: Vec<(u64, u32)>,
     /// Lanes to a gang on `cpu`, in place of the compiler's choice.
     pub gang: Option<u32>,
     /// Threads to a wave, unless the kernel asks for a size. `None` if only the launch will tell.
@@ -38,6 +40,7 @@ impl Target {
             wide_indices: false,
             streaming: false,
             aliasing: false,
+            counts: Vec::new(),
             gang: None,
             wave_size: Some(32),
             int64: true,

@@ -37,7 +37,8 @@ pub struct Report {
 /// An entry point on a device: a compute shader, an exported function, a script or a Diderot program.
 ///
 /// Its code is compiled by the first launch, and again for arguments of a new kind: buffers that
-/// overlap or are very large, or other formats and samplers. Many threads may use it at once.
+/// overlap or are very large, other formats and samplers, or another small count of a loop's trips.
+/// Many threads may use it at once.
 pub struct Kernel {
     pub(crate) variants: Variants,
     /// How plain arguments reach its code with no work at all, if they can.
@@ -162,12 +163,12 @@ impl Kernel {
         let signature = self.signature();
         let (uniforms, mut slots) = arguments.for_launch(self)?;
         let groups = self.groups(arguments, extent)?;
+        let launch = Launch { groups, uniforms, sources: &signature.sources, cancel };
         let Compiled::Kernel(code, messages) =
-            self.variants.get(&self.variant(arguments, &slots))?
+            self.variants.for_launch(self.variant(arguments, &slots), &launch)?
         else {
             return Err(Error::Input("host code is called, not launched".into()));
         };
-        let launch = Launch { groups, uniforms, sources: &signature.sources, cancel };
         let mut log = Log::new(self.device(), self.log_words.load(Ordering::Relaxed));
         let slot = signature.interface.slots as usize;
         let (elapsed, heard) = log.launch(&**code, messages, &launch, &mut slots, slot)?;
@@ -221,6 +222,7 @@ impl Kernel {
             wide_indices: self.variants.target.wide_indices || is_wide,
             aliasing: has_aliases(slots),
             modes: arguments.modes(),
+            counts: Vec::new(),
         }
     }
 }

@@ -158,12 +158,9 @@ impl Native {
     pub unsafe fn run(&self, launch: &Launch, buffers: &[[usize; 2]]) -> Result<Duration, Error> {
         let start = Instant::now();
         // SAFETY: the caller's promise.
-        unsafe { self.run_untimed(launch, buffers) }?;
-        let elapsed = start.elapsed();
-        if !self.is_bounded() {
-            let count = self.tile_count(launch.groups);
-            self.pace.store(cpu::cycles(elapsed) / count.max(1), Ordering::Relaxed);
-        }
+        unsafe { self.run_at(self.pace.load(Ordering::Relaxed), launch, buffers) }?;
+        let (elapsed, count) = (start.elapsed(), self.tile_count(launch.groups));
+        self.pace.store(cpu::cycles(elapsed) / count.max(1), Ordering::Relaxed);
         Ok(elapsed)
     }
 
@@ -172,6 +169,22 @@ impl Native {
     /// As for [`Native::run`].
     #[inline]
     pub unsafe fn run_untimed(&self, launch: &Launch, buffers: &[[usize; 2]]) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_at(0, launch, buffers) }
+    }
+
+    /// `pace` is how many cycles a tile may take, if that is more than the compiler expects.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Native::run`].
+    #[inline]
+    unsafe fn run_at(
+        &self,
+        pace: u64,
+        launch: &Launch,
+        buffers: &[[usize; 2]],
+    ) -> Result<(), Error> {
         let Compiled { tiling, scratch_bytes, .. } = self.compiled;
         let ([x, y, z], stop) = (launch.groups, &launch.cancel.0);
         let launch = cpu::Launch {
@@ -182,7 +195,7 @@ impl Native {
             tiles: self.tiles(launch.groups),
             scratch_bytes,
             stack: self.code.stack(),
-            tile_cost: tiling.cost.max(self.pace.load(Ordering::Relaxed)),
+            tile_cost: tiling.cost.max(pace),
             is_open_ended: tiling.is_open_ended,
             order: if tiling.in_order { Order::Increasing } else { Order::Any },
         };

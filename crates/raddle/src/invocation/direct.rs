@@ -127,7 +127,7 @@ impl Plan {
         cancel: &Cancel,
     ) -> Option<Result<Report, Error>> {
         self.with_launch(kernel, given, extent, cancel, |launch, places| {
-            let code = match kernel.variants.get(&plain_variant(kernel)) {
+            let code = match kernel.variants.for_launch(plain_variant(kernel), launch) {
                 Ok(compiled) => without_log(compiled)?,
                 Err(error) => return Some(Err(error)),
             };
