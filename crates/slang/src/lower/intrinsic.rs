@@ -6,6 +6,7 @@ use raddle_ir::{Message, MessageId, MessageKind, Op, Scalar, Type, Value, Values
 
 use super::Lowerer;
 use super::arithmetic::kind_index;
+use super::format::Format;
 use super::parameters::holds_resources;
 use super::place::{Place, Use};
 use crate::check::{Mode, Param, Signature};
@@ -148,17 +149,17 @@ impl Lowerer<'_, '_> {
 
     /// Strings are known now, so each is written into the format in place of its `%s`.
     fn print(&mut self, format: Value, pack: Value, ty: Ty) -> Value {
-        let (mut rest, mut text) = (self.text(format), String::new());
+        let mut format = Format::new(self.text(format));
         let (mut numbers, mut values) = (Vec::new(), Values::new());
         for (index, ty) in (0..).zip(self.member_types(ty)) {
             let value = self.b.op(Op::Extract(index), &[pack]);
             if self.checker.as_library_type(ty, "String").is_some() {
-                text += &take_conversion(&mut rest).0;
-                text += &self.text(value).replace('%', "%%");
+                if let Err(problem) = format.insert_string(&self.text(value)) {
+                    self.error(problem);
+                }
             } else if let Some(number) = self.number_of(ty) {
                 for component in self.b.take_apart(value) {
-                    let (before, conversion) = take_conversion(&mut rest);
-                    text += &(before + &conversion);
+                    format.pass_number();
                     numbers.push(number);
                     values.push(component);
                 }
@@ -168,7 +169,7 @@ impl Lowerer<'_, '_> {
                 self.error(message);
             }
         }
-        let message = self.message(MessageKind::Print, text + &rest, numbers);
+        let message = self.message(MessageKind::Print, format.finish(), numbers);
         self.b.effect(Op::Print(message), &values);
         self.void()
     }
@@ -246,21 +247,4 @@ impl Lowerer<'_, '_> {
         self.b.store(source, value);
         self.b.load(target)
     }
-}
-
-/// Takes a format's next conversion from its front, and gives the text before that and the conversion.
-fn take_conversion(format: &mut String) -> (String, String) {
-    let mut start = 0;
-    while let Some(at) = format[start..].find('%').map(|at| start + at) {
-        if format[at..].starts_with("%%") {
-            start = at + 2;
-            continue;
-        }
-        let is_type = |letter: char| letter.is_ascii_alphabetic() && !"hlLjzt".contains(letter);
-        let end = format[at..].find(is_type).map_or(format.len(), |length| at + length + 1);
-        let mut before: String = format.drain(..end).collect();
-        let conversion = before.split_off(at);
-        return (before, conversion);
-    }
-    (std::mem::take(format), String::new())
 }

@@ -12,6 +12,7 @@ mod data_types;
 mod dynamic;
 mod entry;
 mod expr;
+mod format;
 mod function;
 mod globals;
 mod host;
