@@ -68,7 +68,7 @@ fn sized<const N: u8, const S: bool>(name: &str) -> Option<Formula> {
         "add" => |a, b, _, _| a.wrapping_add(b),
         "sub" => |a, b, _, _| a.wrapping_sub(b),
         "neg" => |a, _, _, _| a.wrapping_neg(),
-        "abs" => |a, _, _, _| int::<N, S>(a).abs() as u64,
+        "abs" => |a, _, _, _| int::<N, S>(a).unsigned_abs() as u64,
         "mul.lo" => |a, b, _, _| a.wrapping_mul(b),
         "mad.lo" => |a, b, c, _| a.wrapping_mul(b).wrapping_add(c),
         "mul.hi" => |a, b, _, _| (product::<N, S>(a, b) >> N) as u64,
