@@ -70,9 +70,9 @@ pub struct Source {
     /// Use the 64-bit indices that buffers of 2 GiB need, however small the buffers are
     #[arg(long)]
     wide_indices: bool,
-    /// Store past the CPU's cache, as for large buffers, however small the buffers are
+    /// Tune the CPU's code as for a large launch, however small this one is
     #[arg(long)]
-    streaming: bool,
+    as_if_large: bool,
     /// Diderot: 64-bit reals
     #[arg(long)]
     double: bool,
@@ -246,7 +246,7 @@ impl Source {
             no_asserts: self.no_asserts,
             gang: self.gang,
             wide_indices: self.wide_indices,
-            streaming: self.streaming,
+            as_if_large: self.as_if_large,
             cache: Cache::for_user().filter(|_| !self.no_cache),
         };
         Module::load(&self.file, options)

@@ -13,8 +13,8 @@ pub struct Target {
     pub fast_math: bool,
     /// Whether some buffer has 2 GiB or more, so that indices need 64 bits.
     pub wide_indices: bool,
-    /// Whether `cpu` stores past the cache wherever it can, and not only when buffers are large.
-    pub streaming: bool,
+    /// Whether `cpu` does for any launch what pays only for a large one.
+    pub as_if_large: bool,
     /// Whether buffers may overlap.
     pub aliasing: bool,
     /// Values that 32-bit parameters are sure to have, after their offsets in the uniform block.
@@ -38,7 +38,7 @@ impl Target {
             asserts: true,
             fast_math: false,
             wide_indices: false,
-            streaming: false,
+            as_if_large: false,
             aliasing: false,
             counts: Vec::new(),
             gang: None,

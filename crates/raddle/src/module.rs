@@ -34,8 +34,9 @@ pub struct Options {
     pub gang: Option<u32>,
     /// Uses the 64-bit indices and sizes that buffers of 2 GiB need, however small the buffers are.
     pub wide_indices: bool,
-    /// Stores past the cache on `cpu`, as it does for large buffers, however small the buffers are.
-    pub streaming: bool,
+    /// Gives any launch on `cpu` the code of a large one, which stores past the cache and has the
+    /// lengths of its short loops compiled in.
+    pub as_if_large: bool,
     /// Where compiled kernels are kept for later processes.
     #[serde(skip)]
     pub cache: Option<Cache>,
@@ -180,7 +181,8 @@ impl Module {
 
     /// The device's target, with this module's options.
     pub(crate) fn target(&self, device: Target) -> Result<Target, Error> {
-        let &Options { fast_math, no_asserts, gang, wide_indices, streaming, .. } = &*self.options;
+        let &Options { fast_math, no_asserts, gang, wide_indices, as_if_large, .. } =
+            &*self.options;
         let wide_indices = wide_indices || device.wide_indices;
         match gang {
             Some(lanes) if !lanes.is_power_of_two() || lanes > 256 => Err(Error::Input(format!(
@@ -191,7 +193,7 @@ impl Module {
                 asserts: !no_asserts,
                 gang,
                 wide_indices,
-                streaming,
+                as_if_large,
                 ..device
             }),
         }

@@ -106,3 +106,33 @@ fn arguments_must_be_whole_and_the_kernels_own() {
     assert!(matches!(launch(kernel.arguments().unwrap()), Err(Error::Unbound(_))));
     assert!(matches!(launch(other.arguments().unwrap()), Err(Error::Input(_))));
 }
+
+#[test]
+fn a_count_that_is_compiled_in_follows_its_parameter() {
+    let source = "struct Filter { int scale; int radius; }; uniform Filter filter; RWStructuredBuffer<int> sums;
+        [numthreads(64, 1, 1)] void main(uint3 id : SV_DispatchThreadID)
+        {
+            int sum = 0;
+            for (int k = -filter.radius; k <= filter.radius; k++) sum += (int(id.x) ^ k) * filter.scale;
+            sums[id.x] = sum;
+        }";
+    let ([kernel, _], sums) = (kernels(source), Buffer::zeroed(4 << 15).unwrap());
+    let mut arguments = kernel.arguments().unwrap();
+    arguments.bind("sums", &sums).unwrap();
+    let mut compiles_for = |radius: i32, scale: i32| {
+        let before = kernel.compile_time();
+        arguments.set("filter.radius", &radius.into()).unwrap();
+        arguments.set("filter.scale", &scale.into()).unwrap();
+        kernel.launch(&arguments, Extent::Threads([1 << 15, 1, 1])).unwrap();
+        let sum = |id: i32| (-radius..=radius).map(|k| (id ^ k) * scale).sum::<i32>();
+        assert!(sums.to_vec::<i32>().into_iter().eq((0..1 << 15).map(sum)), "{radius}, {scale}");
+        kernel.compile_time() > before
+    };
+    // The first is too large to be compiled in, and so makes the general code.
+    assert_eq!(
+        [40, 1, 2, 1, 0, 3].map(|radius| compiles_for(radius, 2)),
+        [true, true, true, false, false, true]
+    );
+    assert!(!compiles_for(2, 5), "only a loop's count is compiled in");
+    assert!(!(4..10).any(|radius| compiles_for(radius, 2)), "there are enough variants");
+}

@@ -36,6 +36,17 @@ fn a_cached_kernel_needs_no_llvm() {
 }
 
 #[test]
+fn code_for_one_count_is_kept_and_serves_no_other() {
+    let folder = Folder::with(
+        "uniform int n; [numthreads(1, 1, 1)] void main()
+        { int product = 1; for (int i = 1; i <= n; i++) product *= i; printf(\"%d\", product); }",
+    );
+    let run = |n: u32| format!("run a.slang --as-if-large --set n={n}");
+    assert_eq!([3, 4, 3, 0].map(|n| folder.succeeds(&run(n))), ["6", "24", "6", "1"]);
+    assert_eq!([3, 4, 5].map(|n| runs_without_llvm(&folder, &run(n))), [true, true, false]);
+}
+
+#[test]
 fn every_change_is_seen() {
     let folder = folder();
     assert_eq!(folder.succeeds(RUN), "1");

@@ -97,6 +97,14 @@ const COUNTED: &[&str] = &[
     "for (uint I = at.me; I < min(2 * count, at.me + 9 * width); I += width) {\nSUM += TYPE(DATA[I]);\nBODY\n}",
     "for (uint I = LIMIT; I > 0; I--) {\nSUM -= TYPE(DATA[at.me + (I - 1) * little]);\nSTEP\n}",
     "uint I = at.me;\nSUM += TYPE(DATA[I * STRIDE]) - TYPE(DATA[I * STRIDE + 1]);\nBODY",
+    "uint I = at.me * 3 + little;\nSUM += TYPE(DATA[I]) - TYPE(DATA[I + 2]);\nSTEP\n\
+     SUM += TYPE(DATA[I + 1]) * TYPE(DATA[I + STRIDE]);",
+    "for (uint I = 0; I < LIMIT; I++) {\nuint n# = WORDS[at.me + I] * NOISE;\n\
+     see(n# / (count - I));\nsee(n# % little);\nsee(uint(int(n#) / (2 - int(I))));\n\
+     see(uint(int(n#) % int(width * I * 0x1234567u)));\n}",
+    "uint corner# = NOISE % (count + 1) - little;\nfor (uint I = 0; I < ROWS; I++) {\n\
+     uint row# = corner# + I * width;\n\
+     SUM += TYPE(DATA[row#]) - TYPE(DATA[row# + 1]) * TYPE(DATA[row# + 2]) + TYPE(DATA[row# + 3]);\n}",
     "uint I = at.me ^ STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[(at.me + STRIDE) ^ little]);\nBODY",
 ];
 
@@ -110,6 +118,10 @@ const RESAMPLING: &[&str] = &[
 ];
 
 const RESAMPLING_BY_FLOATS: &[&str] = &[
+    "float2 p# = float2(at.id.x * SLOPE, at.id.y);\nfor (uint I = 0; I < LIMIT && COIN; I++) {\n\
+     uint corner# = uint(p#.y) * width + uint(p#.x);\np# += float2(SLOPE, 0.3);\n\
+     for (uint k# = 0; k# < ROWS; k#++) {\nuint row# = corner# + k# * little;\n\
+     SUM += TYPE(DATA[row#]) - TYPE(DATA[row# + 1]) + TYPE(DATA[row# + 2]);\n}\n}",
     "float2 p# = float2(at.id.x * SLOPE + little, at.id.y + at.id.x * SLOPE * 0.1);\n\
      uint I = uint(p#.y) * width + uint(p#.x);\n\
      SUM += TYPE(DATA[I]) - TYPE(DATA[I + 1]) + TYPE(DATA[I + width]) - TYPE(DATA[I + width + 1]);",
@@ -150,7 +162,8 @@ impl Generator {
         }
         let (scalar, mut inputs) = (self.number(), self.inputs.clone());
         inputs.retain(|input| matches!(input.element, Ty::Scalar(_)));
-        let (Input { name: data, .. }, depth) = (self.pick(&inputs), self.pick(&[3, 8, 8, 32, 64]));
+        let (Input { name: data, .. }, depth) =
+            (self.pick(&inputs), self.pick(&[3, 8, 8, 16, 32, 64]));
         let links = template.contains("LINKS").then(|| self.links());
         let scope = Scope { number: self.name(""), scalar, data, depth, links };
 
@@ -177,6 +190,7 @@ impl Generator {
             "LINKS" => scope.links.clone().expect("it was drawn for this template"),
             "DEPTH" => scope.depth.to_string(),
             "STRIDE" => self.pick(&[1, 2, 3, 4, 8]).to_string(),
+            "ROWS" => self.pick(&["4", "little"]).into(),
             "SLOPE" => self.pick(&["0.37", "1.0", "1.9", "-0.6", "4.5"]).into(),
             "LIMIT" => self.pick(&["20", "(little * 7)", "(count % 40)", "min(count, 33)"]).into(),
             "END" => "return;".into(),

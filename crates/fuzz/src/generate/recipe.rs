@@ -201,7 +201,7 @@ fn tuning(rng: &mut Rng, lanes: u32, program: &Node) -> Vec<String> {
         (1, format!("--workers={}", rng.u32(1..=4))),
         (3, format!("--gang={gang}")),
         (6, "--wide-indices".into()),
-        (3, "--streaming".into()),
+        (3, "--as-if-large".into()),
     ];
     options.into_iter().filter(|&(odds, _)| rng.u8(..odds) == 0).map(|it| it.1).collect()
 }

@@ -74,7 +74,7 @@ impl Streamer<'_> {
             let size = builder.typed(Op::Size, &[memory], Type::I64);
             builder.op(Op::Add, &[total, size])
         });
-        let least = if self.target.streaming { 0 } else { LEAST_STREAMED_BYTES };
+        let least = if self.target.as_if_large { 0 } else { LEAST_STREAMED_BYTES };
         let least = builder.bits(Type::I64, least);
         builder.op(Op::ULe, &[least, total])
     }

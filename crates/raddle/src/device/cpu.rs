@@ -36,7 +36,7 @@ pub(crate) struct Native {
     compiled: Compiled,
     code: Code,
     workers: Arc<Workers>,
-    /// The cycles for each tile of the last launch, where loops leave that in doubt.
+    /// The cycles for each tile of the last launch that was timed.
     pace: AtomicU64,
 }
 

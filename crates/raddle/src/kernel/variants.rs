@@ -156,7 +156,7 @@ impl Variants {
         let threads = sizes.fold(1u64, |product, &size| product.saturating_mul(size.into()));
         // An executable may have no compiler at hand.
         let can_compile = self.target.device == DeviceKind::Cpu && self.module.prebuilt.is_none();
-        if threads < MANY_THREADS || !can_compile {
+        if threads < MANY_THREADS && !self.target.as_if_large || !can_compile {
             return self.get(&general);
         }
         let special = Variant { counts: self.small_counts(launch.uniforms)?, ..general };

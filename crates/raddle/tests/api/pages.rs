@@ -38,7 +38,7 @@ fn no_access_strays_from_an_array_however_it_is_aligned() {
     let module = Module::from_source(
         "test.slang",
         source,
-        Options { streaming: true, ..Options::default() },
+        Options { as_if_large: true, ..Options::default() },
     );
     let mut cpus = Vec::from_iter(Cpu::names().into_iter().map(|name| Cpu::named(name).unwrap()));
     let mut sets = HashSet::new();
