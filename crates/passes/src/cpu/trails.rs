@@ -53,6 +53,8 @@ impl Gathers {
                     let moves = matches!(op, Op::FToS | Op::FToU) || data.args.iter().any(moves);
                     self.from_floats.extend(moves.then_some(data.results[0]));
                 }
+                // A `for` over a group's gangs can carry nothing from one trip to the next.
+                Op::For(_) => {}
                 _ if is_fallback(function, data) => {}
                 op => {
                     let nested = nested + u32::from(matches!(op, Op::Loop(_)));
