@@ -135,6 +135,8 @@ pub struct Kernel {
     pub group_size: [u32; 3],
     /// Threads to a wave, if the program asks for a size or a device has settled it.
     pub wave_size: Option<u32>,
+    /// The axis of the launch that has changed places with x, here and in the thread's ids.
+    pub leading_axis: usize,
     /// Set once gangs are formed for a CPU. The function then takes `x_begin, x_end, y, z` in tiles.
     pub tiling: Option<Tiling>,
 }
@@ -179,6 +181,7 @@ impl Module {
                 function: FuncId(0),
                 group_size: [1; 3],
                 wave_size: None,
+                leading_axis: 0,
                 tiling: None,
             },
             host: None,

@@ -1,5 +1,5 @@
 //! Compiles a kernel for the values of parameters that say how often its short loops run, such as a
-//! filter's radius, so that those loops can be unrolled.
+//! filter's radius, so that those loops can be unrolled; and of those that divide a thread's id.
 //!
 //! Needs tidy code with calls inlined. A parameter is known by its offset in the uniform block.
 
@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use cranelift_entity::EntitySet;
 use raddle_ir::{
-    Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Storage, Type, Value, rewrite,
+    Builtin, Function, Inst, InstData, Module, Op, Rewrite, Rewriter, Storage, Type, Value, rewrite,
 };
 
 use crate::context::{Globals, each_function};
@@ -18,7 +18,7 @@ use crate::{Target, lower_watched};
 /// A loop with more instructions than this gains too little from being unrolled.
 const MAX_SIZE: usize = 40;
 
-/// The parameters on which the lengths of short loops depend, in a module from a front end.
+/// The parameters on which short loops' lengths and an id's divisors depend, in a module from a front end.
 pub fn find_counts(mut module: Module, target: &Target) -> Vec<u64> {
     let mut counts = BTreeSet::new();
     // A fault in the program shows again when it is compiled.
@@ -30,6 +30,7 @@ pub fn find_counts(mut module: Module, target: &Target) -> Vec<u64> {
             let (mut seen, mut pending) = (EntitySet::new(), Vec::new());
             for inst in function.walk(function.body()) {
                 pending.extend(ends_of_counters(function, &function[inst]));
+                pending.extend(divisor_of_id(function, &function[inst]));
             }
             while let Some(value) = pending.pop() {
                 counts.extend(word(&module.globals, function, value));
@@ -64,6 +65,13 @@ fn ends_of_counters(function: &Function, data: &InstData) -> Vec<Value> {
         }
     }
     ends
+}
+
+/// What a thread's x is divided by, such as a number of channels.
+fn divisor_of_id(function: &Function, data: &InstData) -> Option<Value> {
+    let divides = matches!(data.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
+    let id = Some((Op::Thread(Builtin::GlobalX), &[][..]));
+    (divides && function.expression(data.args[0]) == id).then(|| data.args[1])
 }
 
 /// The offset of the 32-bit parameter that a value is.

@@ -105,11 +105,20 @@ const COUNTED: &[&str] = &[
     "uint corner# = NOISE % (count + 1) - little;\nfor (uint I = 0; I < ROWS; I++) {\n\
      uint row# = corner# + I * width;\n\
      SUM += TYPE(DATA[row#]) - TYPE(DATA[row# + 1]) * TYPE(DATA[row# + 2]) + TYPE(DATA[row# + 3]);\n}",
+    "uint I = at.id.x % PERIOD, row# = at.id.x / PERIOD;\n\
+     SUM += TYPE(DATA[row# * little + I]) * TYPE(DATA[row#]) - TYPE(DATA[(I + 1) % PERIOD]);\nBODY",
+    "int flat# = int(at.id.x) - int(little), length# = int(PERIOD);\nuint I = flat# % length#;\n\
+     SUM += TYPE(DATA[flat# / length# * 3 + max(int(I) - 1, 0)]);\nSTEP",
+    "uint length# = PERIOD, I = (at.id.x + length# - STRIDE) % length#;\n\
+     SUM += TYPE(DATA[at.id.y * little + I]) - TYPE(DATA[(int(at.id.x) - 2) % int(length#)]);\n\
+     SUM += TYPE(DATA[(at.id.x + 1) & 63]);",
     "uint I = at.me ^ STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[(at.me + STRIDE) ^ little]);\nBODY",
 ];
 
 /// Reads of an image at another scale or slant, for a launch in two dimensions.
 const RESAMPLING: &[&str] = &[
+    "uint I = at.id.x * little + at.id.y;\nSUM += TYPE(DATA[I]) - TYPE(DATA[I + 1]) + TYPE(DATA[I + width]);\n\
+     SUM += TYPE(DATA[at.id.x * width + at.id.z]) * TYPE(DATA[I + 9]);\nsee(at.index + at.group.y);",
     "uint I = at.id.y / 2 * width + at.id.x / STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[I + 1]);\nBODY",
     "uint I = at.id.y * little + min((at.id.x >> 1) + little, count);\n\
      SUM += TYPE(DATA[I]) * TYPE(DATA[I + width]);\nSTEP",
@@ -190,6 +199,9 @@ impl Generator {
             "LINKS" => scope.links.clone().expect("it was drawn for this template"),
             "DEPTH" => scope.depth.to_string(),
             "STRIDE" => self.pick(&[1, 2, 3, 4, 8]).to_string(),
+            "PERIOD" => self
+                .pick(&["width", "width", "count", "(count / 9)", "little", "64u", "70u"])
+                .into(),
             "ROWS" => self.pick(&["4", "little"]).into(),
             "SLOPE" => self.pick(&["0.37", "1.0", "1.9", "-0.6", "4.5"]).into(),
             "LIMIT" => self.pick(&["20", "(little * 7)", "(count % 40)", "min(count, 33)"]).into(),

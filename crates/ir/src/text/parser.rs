@@ -180,6 +180,10 @@ impl<'a> Parser<'a> {
                 self.module.kernel.group_size = [self.number()?, self.number()?, self.number()?];
                 self.module.kernel.wave_size =
                     self.eat("wave").then(|| self.number()).transpose()?;
+                if self.eat("leading") {
+                    let axis = |_: &_, word: &str| word.parse().ok().filter(|&axis| axis < 3);
+                    self.module.kernel.leading_axis = self.take("an axis", axis)?;
+                }
                 self.module.kernel.tiling = self.eat("tile").then(|| self.tiling()).transpose()?;
             } else if self.eat("host") {
                 self.module.kernel.function = self.function_id()?;

@@ -61,6 +61,9 @@ impl fmt::Display for Module {
         if let Some(size) = self.kernel.wave_size {
             write!(out, " wave {size}")?;
         }
+        if self.kernel.leading_axis != 0 {
+            write!(out, " leading {}", self.kernel.leading_axis)?;
+        }
         if let Some(Tiling { tile: [x, y, z], gang: [columns, rows], .. }) = self.kernel.tiling {
             write!(out, " tile {x} {y} {z} gang {columns} {rows}")?;
         }

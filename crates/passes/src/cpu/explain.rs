@@ -61,6 +61,12 @@ pub(crate) fn explain_lowered(module: &Module, ungrouped: &Module, target: &Targ
     } else {
         format!("Threads run in gangs of {}.", explainer.analysis.gang)
     };
+    let summary = match module.kernel.leading_axis {
+        0 => summary,
+        axis => {
+            format!("To follow memory, x and {} change places. {summary}", ["y", "z"][axis - 1])
+        }
+    };
     Explanation { summary, facts: explainer.facts.into_iter().collect() }
 }
 

@@ -52,7 +52,8 @@ fn kernel(
 ) -> Function {
     let mut builder = Builder::replacing(old, &[Type::I32; 4], &[]);
     let inputs = builder.inputs();
-    let interior = Interior::of(old, fixed, &|builtin| place::stride(plan, builtin));
+    let strides = |builtin| place::stride(plan, builtin);
+    let interior = Interior::of(old, fixed, &strides, plan.tiling.gang[0]);
     let plan = if interior.spans_loops() { plan.with_wide_edges() } else { plan };
     let interior = (interior.accesses >= plan.checks_worth_a_copy).then_some(&interior);
     let runner = Runner { old, placed, shared, interior };
@@ -149,9 +150,15 @@ fn is_inside(
 ) -> Value {
     let [columns, rows] = place.plan.tiling.gang;
     let mut ranges = Ranges::new();
+    let mut holds =
+        Place { threads: Threads::One([columns - 1, rows - 1]), ..place }.exists(builder);
     for row in 0..rows {
         let (place, mut known) =
             (Place { threads: Threads::One([0, row]), ..place }, SecondaryMap::new());
+        let mut first =
+            |builder: &mut Builder, value| compute(builder, old, value, place, &mut known);
+        let is_within = interior.is_within_periods(builder, &mut first);
+        holds = builder.op(Op::And, &[holds, is_within]);
         interior.narrow(builder, &mut ranges, columns, &mut |builder, atom| match old
             .expression(atom)
         {
@@ -163,12 +170,11 @@ fn is_inside(
                     step: place.plan.tiling.tile[0].into(),
                 }
             }
-            _ => Linear { start: compute(builder, old, atom, place, &mut known), step: 0 },
+            _ => Linear { start: first(builder, atom), step: 0 },
         });
     }
     let x = builder.resize(place.position[0], Scalar::I64);
-    let exists = Place { threads: Threads::One([columns - 1, rows - 1]), ..place }.exists(builder);
-    let is_inside = ranges.into_iter().fold(exists, |is_inside, (step, [from, to])| {
+    let is_inside = ranges.into_iter().fold(holds, |is_inside, (step, [from, to])| {
         let moved = builder.op_with(Op::Mul, x, step as u64);
         let within = [[from, moved], [moved, to]].map(|pair| builder.op(Op::SLe, &pair));
         let within = builder.op(Op::And, &within);
@@ -260,12 +266,29 @@ struct Placer<'a> {
     end: Option<Label>,
 }
 
+impl Placer<'_> {
+    fn in_first_column(&self, rewriter: &mut Rewriter<'_>, value: Value) -> Value {
+        let (old, place) = (rewriter.old, Place { threads: Threads::FirstColumn, ..self.place });
+        compute(rewriter, old, value, place, &mut SecondaryMap::new())
+    }
+}
+
 impl Rewrite for Placer<'_> {
     fn inst(&mut self, rewriter: &mut Rewriter<'_>, inst: Inst) {
         let data = &rewriter.old[inst];
         let value = match (data.op, data.results.first().and_then(|&result| self.assumed[result])) {
             (_, Some(Assumed::Bool(truth))) => rewriter.bool(truth),
             (_, Some(Assumed::Operand(operand))) => rewriter.get(operand),
+            (_, Some(Assumed::Difference)) => {
+                let args = rewriter.get_all(&data.args);
+                rewriter.op(Op::Sub, &args)
+            }
+            (_, Some(Assumed::Level)) => self.in_first_column(rewriter, data.results[0]),
+            (_, Some(Assumed::Rising)) => {
+                let first = self.in_first_column(rewriter, data.results[0]);
+                let column = rewriter.op(Op::Thread(Builtin::GangColumn), &[]);
+                rewriter.op(Op::Add, &[first, column])
+            }
             (Op::Thread(builtin), _) => self.place.builtin(rewriter, builtin),
             (Op::Call(callee), _) if self.placed.contains(callee) => {
                 let args: Values =

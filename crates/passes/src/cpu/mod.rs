@@ -3,6 +3,7 @@
 //! Threads run in *gangs*: a few rows of threads that are neighbours along x, which go through the
 //! program together under a mask. A gang is one or more machine vectors wide.
 
+mod axes;
 mod barriers;
 mod branches;
 mod counted;
@@ -27,6 +28,7 @@ mod tallies;
 mod trails;
 mod vectorise;
 
+pub(crate) use axes::choose_leading_axis;
 pub(crate) use barriers::split_at_barriers;
 pub(crate) use branches::flatten_branches;
 pub(crate) use counted::check_loops_once;

@@ -18,6 +18,8 @@ pub(super) enum Threads {
     All,
     /// Those of one machine vector, which run as a gang of their own.
     Part(Value),
+    /// The first of each row.
+    FirstColumn,
     /// The one at this column and row.
     One([u32; 2]),
 }
@@ -75,6 +77,7 @@ impl Place {
         };
         let [column, row] = match self.threads {
             Threads::One(place) => place.map(|place| builder.i32(place)),
+            Threads::FirstColumn => [builder.i32(0), along(builder, rows, Builtin::GangRow)],
             Threads::All => [
                 along(builder, columns, Builtin::GangColumn),
                 along(builder, rows, Builtin::GangRow),

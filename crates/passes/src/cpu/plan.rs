@@ -171,8 +171,10 @@ fn best_lanes(profile: &Profile, rows: u32, isa: Isa) -> u32 {
     let most = match (profile.has_loop, profile.has_divergent_loop) {
         // Cores fight over a counter, once for each gang.
         (false, _) if profile.shares_counter => 8,
-        // The wider a gang is, the more of a short row is edge.
-        (false, _) if profile.arithmetic < 16 && rows > 1 => (16 / isa.lanes()).min(2),
+        // The wider a gang is, the more of a short row is edge. But rows share what they gather.
+        (false, _) if profile.arithmetic < 16 && rows > 1 && profile.gathers < 1.0 => {
+            (16 / isa.lanes()).min(2)
+        }
         (true, false) if profile.arithmetic < 16 && profile.gathers < 1.0 => 8,
         (true, true) if profile.size > 200 => 2,
         _ => 4,

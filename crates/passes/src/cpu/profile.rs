@@ -18,6 +18,8 @@ pub(super) struct Profile {
     pub varying: f64,
     /// Gathers and scatters, each of which may move a few neighbouring scalars.
     pub gathers: f64,
+    /// Those of them that write.
+    pub scatters: f64,
     /// Other accesses, which are quicker with no mask, outside the loops that must have one.
     pub regular: f64,
     /// Instructions that are repeated for each vector of the gang.
@@ -48,6 +50,7 @@ impl Profile {
         self.uniform += weight * inner.uniform;
         self.varying += weight * inner.varying;
         self.gathers += weight * inner.gathers;
+        self.scatters += weight * inner.scatters;
         self.regular += weight * inner.regular;
         self.size += inner.size;
         self.foldable += inner.foldable;
@@ -126,6 +129,9 @@ impl Profiler<'_, '_> {
                     Pattern::Scalar => profile.uniform = run as f64,
                     Pattern::Gathered => {
                         profile.gathers = run.div_ceil(4) as f64;
+                        if matches!(data.op, Op::Write(_)) {
+                            profile.scatters = profile.gathers;
+                        }
                         // Scalar code would have to load each of the run too.
                         profile.varying = (run - 1) as f64;
                         profile.shares_counter = is_in(function, data, Space::Device)

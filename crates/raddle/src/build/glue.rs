@@ -135,9 +135,9 @@ impl Tables<'_> {
             let least = if tiling.is_open_ended { 20_000 } else { 1 };
             (tiling.tile, tiling.cost.max(least), tiling.in_order.into())
         });
-        let (group, tile) = (braced(kernel.group_size), braced(tile));
+        let (group, tile, axis) = (braced(kernel.group_size), braced(tile), kernel.leading_axis);
         Ok(format!(
-            "{{{name}, {group}, {tile}, {cost}u, {scratch_bytes}u, {in_order}, {has_log}, {log_slot}, {table}}}"
+            "{{{name}, {group}, {tile}, {axis}, {cost}u, {scratch_bytes}u, {in_order}, {has_log}, {log_slot}, {table}}}"
         ))
     }
 }

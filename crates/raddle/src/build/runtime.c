@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     Code *code;
     uint32_t group[3], tile[3];
+    /* The axis of a launch that the code has in the place of x. */
+    int leading_axis;
     uint64_t tile_cost, scratch_bytes;
     int in_order, has_log;
     uint32_t log_slot;
@@ -231,8 +233,11 @@ static void read_log(Run *run, const Kernel *kernel) {
 }
 
 /* `buffers` has room for the log. */
-static void run_kernel(Run *run, const Kernel *kernel, const uint32_t *groups, const void *uniforms,
+static void run_kernel(Run *run, const Kernel *kernel, const uint32_t *given, const void *uniforms,
                        Buffer *buffers, uint32_t count) {
+    uint32_t groups[3] = {given[0], given[1], given[2]};
+    groups[0] = given[kernel->leading_axis];
+    groups[kernel->leading_axis] = given[0];
     uint64_t tiles[3];
     for (int axis = 0; axis < 3; axis++)
         tiles[axis] = ((uint64_t)groups[axis] * kernel->group[axis] + kernel->tile[axis] - 1) / kernel->tile[axis];

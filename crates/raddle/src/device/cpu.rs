@@ -27,6 +27,7 @@ pub(super) struct Processor {
 struct Compiled {
     object: Vec<u8>,
     group_size: [u32; 3],
+    leading_axis: usize,
     tiling: Tiling,
     scratch_bytes: usize,
 }
@@ -100,6 +101,7 @@ impl Backend for Processor {
         self.load(Compiled {
             object: Llvm::load()?.object(&code.text, &self.cpu)?,
             group_size: kernel.group_size,
+            leading_axis: kernel.leading_axis,
             tiling: kernel.tiling.expect("the pipeline tiles every CPU kernel"),
             scratch_bytes: code.scratch_bytes as usize,
         })
@@ -134,9 +136,16 @@ impl Native {
         !self.compiled.tiling.is_open_ended
     }
 
+    /// A launch's groups, in the order that the code has its axes.
+    #[inline]
+    fn turned(&self, mut groups: [u32; 3]) -> [u32; 3] {
+        groups.swap(0, self.compiled.leading_axis);
+        groups
+    }
+
     #[inline]
     fn tiles(&self, groups: [u32; 3]) -> [u32; 3] {
-        let Compiled { group_size, tiling, .. } = self.compiled;
+        let (Compiled { group_size, tiling, .. }, groups) = (&self.compiled, self.turned(groups));
         std::array::from_fn(|axis| (groups[axis] * group_size[axis]).div_ceil(tiling.tile[axis]))
     }
 
@@ -186,7 +195,7 @@ impl Native {
         buffers: &[[usize; 2]],
     ) -> Result<(), Error> {
         let Compiled { tiling, scratch_bytes, .. } = self.compiled;
-        let ([x, y, z], stop) = (launch.groups, &launch.cancel.0);
+        let ([x, y, z], stop) = (self.turned(launch.groups), &launch.cancel.0);
         let launch = cpu::Launch {
             entry: self.code.entry(),
             uniforms: launch.uniforms.as_ptr(),

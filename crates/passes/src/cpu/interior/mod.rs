@@ -3,6 +3,7 @@
 //!
 //! One scalar test at a gang's start can then choose a copy of the kernel without those checks.
 
+mod periods;
 mod ranges;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -15,6 +16,7 @@ pub(super) use ranges::{Linear, Ranges};
 
 use super::loops::Counter;
 use super::pattern::{is_in, reads_parameter};
+use periods::Periods;
 use ranges::Bound;
 
 /// How far a condition is taken apart, and the longest chain that a gang's start repeats.
@@ -30,7 +32,8 @@ const TRIPS: u32 = 16;
 const MAX_CONSTANT: i64 = 1 << 20;
 
 /// An `i32` that can be computed at a gang's start: a sum of multiples of atoms, and a constant.
-/// An atom is a thread's id, a value that is the same along a row, or a counter between two such.
+/// An atom is a thread's id, a remainder of one, a value that is the same along a row, or a counter
+/// between two such.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Sum {
     terms: Vec<(Value, i64)>,
@@ -64,6 +67,12 @@ impl Sum {
 pub(super) enum Assumed {
     Bool(bool),
     Operand(Value),
+    /// Its first operand less its second.
+    Difference,
+    /// Its value in a row's first column, which the other columns share.
+    Level,
+    /// That, plus the column.
+    Rising,
 }
 
 /// How a thread's ids behave along a row of its gang: their strides, where they have one.
@@ -81,6 +90,7 @@ pub(super) struct Interior<'a> {
     borders: EntitySet<Value>,
     sums: SecondaryMap<Value, Option<Sum>>,
     counters: FxHashMap<Value, Counter>,
+    periods: Periods,
     /// Each bound, with the least and the most of its constants.
     bounds: Vec<(Bound, [i64; 2])>,
     /// Where each is in `bounds`.
@@ -98,6 +108,7 @@ impl<'a> Interior<'a> {
         function: &'a Function,
         fixed: &'a EntitySet<GlobalId>,
         strides: Strides<'_>,
+        columns: u32,
     ) -> Interior<'a> {
         let mut interior = Interior {
             function,
@@ -107,6 +118,7 @@ impl<'a> Interior<'a> {
             borders: EntitySet::new(),
             sums: SecondaryMap::new(),
             counters: FxHashMap::default(),
+            periods: Periods::new(function, columns),
             bounds: Vec::new(),
             positions: FxHashMap::default(),
             refused: FxHashSet::default(),
@@ -141,6 +153,8 @@ impl<'a> Interior<'a> {
             self.sums[counter.value] =
                 Some(Sum { terms: vec![(counter.value, 1)], ..Sum::default() });
         }
+        let unwrapped = self.assume_unwrapped(data);
+        let wrapped = if unwrapped.is_none() { self.assume_within_period(data) } else { None };
         let keeps_level = match data.op {
             Op::Thread(builtin) => strides(builtin) == Some(0),
             Op::Read(Access::Plain) => {
@@ -150,7 +164,11 @@ impl<'a> Interior<'a> {
         };
         let depth =
             data.args.iter().try_fold(1, |depth, &arg| Some(depth.max(1 + self.level[arg]?)));
-        let level = depth.filter(|&depth| keeps_level && depth <= MAX_DEPTH);
+        let level = match wrapped {
+            Some(Assumed::Level) => Some(1),
+            _ => depth.filter(|&depth| keeps_level && depth <= MAX_DEPTH),
+        };
+        let stride = if wrapped == Some(Assumed::Rising) { Some(1) } else { level.map(|_| 0) };
         let places = |id| Builtin::GLOBAL.contains(&id) || Builtin::GROUP.contains(&id);
         let is_placed = data.args.iter().any(|&arg| self.placed.contains(arg))
             || matches!(data.op, Op::Thread(id) if places(id));
@@ -164,9 +182,9 @@ impl<'a> Interior<'a> {
             self.level[result] = level;
             self.placed.extend(is_placed.then_some(result));
             if *self.function.ty(result) == Type::I32 {
-                self.sums[result] = self
-                    .combined(data, strides)
-                    .or_else(|| level.map(|_| Sum { terms: vec![(result, 1)], ..Sum::default() }));
+                let atom = |stride| Sum { terms: vec![(result, 1)], stride, ..Sum::default() };
+                let sum = unwrapped.clone().or_else(|| self.combined(data, strides));
+                self.sums[result] = sum.or_else(|| stride.map(atom));
             }
         }
     }
@@ -229,7 +247,8 @@ impl<'a> Interior<'a> {
                 Op::Read(_) | Op::Write(_) if is_in(function, data, Space::Device) => {
                     let moves = self.sum(data.args[1]).is_some_and(|index| index.stride != 0);
                     let gains = moves && self.assume(data.args[2], true, 0)
-                        || weight > 1 && self.loosen_within(data.args[1], 0);
+                        || weight > 1 && self.loosen_within(data.args[1], 0)
+                        || self.periods.affects(data.args[1]);
                     self.accesses = self.accesses.saturating_add(weight * u32::from(gains));
                 }
                 Op::If(_) | Op::Select if is_certain && self.borders.contains(data.args[0]) => {
@@ -333,6 +352,11 @@ impl<'a> Interior<'a> {
         let (moving, limit) = if is_below { (a, b) } else { (b, a) };
         let Some(sum) = self.sum(moving).filter(|_| self.is_level(limit)) else { return false };
         sum.clamps.iter().for_each(|&(clamp, operand)| self.loosen(clamp, operand));
+        self.bound(sum, compare, is_below, limit);
+        true
+    }
+
+    fn bound(&mut self, sum: Sum, compare: Op, is_below: bool, limit: Value) {
         let Sum { terms, constant, stride, .. } = sum;
         let bound = Bound { terms, stride, compare, is_below, limit };
         let position = *self.positions.entry(bound).or_insert_with_key(|bound| {
@@ -341,7 +365,6 @@ impl<'a> Interior<'a> {
         });
         let [least, most] = &mut self.bounds[position].1;
         (*least, *most) = (constant.min(*least), constant.max(*most));
-        true
     }
 
     fn loosen(&mut self, clamp: Value, operand: Value) {
