@@ -15,6 +15,8 @@ const MAX_SIZE: usize = 1500;
 /// A loop that indexes a local array by one of its carried values, and gathers by what it finds.
 pub(super) struct Walk {
     pub stack: GlobalId,
+    /// Its size.
+    pub bytes: u64,
     /// The carried value that indexes the stack.
     pub depth: Value,
     /// The pure instructions that need nothing else of the loop.
@@ -25,6 +27,8 @@ pub(super) struct Walk {
     pub entry: Vec<(Value, bool)>,
     /// What says which node a thread is at: other carried values, and what a trip starts by popping.
     pub keys: Vec<Value>,
+    /// What is pushed, where it is the same for all threads at one node.
+    pub derived: EntitySet<Value>,
 }
 
 /// Which of the loop's sources a value follows from, a bit for each.
@@ -86,7 +90,11 @@ impl Walk {
                 && sources.is_some_and(|sources| sources & !survey.bit(depth) == 0)
         };
         let indexing = insts.iter().copied().filter(is_indexing).collect();
-        let mut pushes = EntitySet::new();
+        let node = survey.all(&keys).unwrap_or(0) | LOADED;
+        let is_derived =
+            |&value: &Value| survey.sources_of(value).is_some_and(|set| set & !node == 0);
+        let (mut pushes, mut derived) = (EntitySet::new(), EntitySet::new());
+        derived.extend(writes.iter().map(|&write| function[write].args[3]).filter(is_derived));
         pushes.extend(writes.into_iter().filter(|&write| goes_by_depth(&function[write])));
         let stays = |data: &InstData| {
             let Op::If(own) = data.op else { return None };
@@ -98,7 +106,17 @@ impl Walk {
         let guards = keys.iter().filter_map(|&key| Some((function.producer(key)?.args[2], true)));
         let mut entry: Vec<_> = start.next().and_then(stays).into_iter().chain(guards).collect();
         entry.retain(|&(condition, _)| survey.sole_source(condition) == Some(depth));
-        (!keys.is_empty()).then_some(Walk { stack, depth, indexing, pushes, entry, keys })
+        let bytes = module.globals[stack].size()?;
+        (!keys.is_empty()).then_some(Walk {
+            stack,
+            bytes,
+            depth,
+            indexing,
+            pushes,
+            entry,
+            keys,
+            derived,
+        })
     }
 }
 
