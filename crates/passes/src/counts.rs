@@ -1,5 +1,5 @@
 //! Compiles a kernel for the values of parameters that say how often its short loops run, such as a
-//! filter's radius, so that those loops can be unrolled; and of those that divide a thread's id.
+//! filter's radius, so that those loops can be unrolled; and of those that scale a thread's id.
 //!
 //! Needs tidy code with calls inlined. A parameter is known by its offset in the uniform block.
 
@@ -18,7 +18,7 @@ use crate::{Target, lower_watched};
 /// A loop with more instructions than this gains too little from being unrolled.
 const MAX_SIZE: usize = 40;
 
-/// The parameters on which short loops' lengths and an id's divisors depend, in a module from a front end.
+/// The parameters on which short loops' lengths and an id's scales depend, in a module from a front end.
 pub fn find_counts(mut module: Module, target: &Target) -> Vec<u64> {
     let mut counts = BTreeSet::new();
     // A fault in the program shows again when it is compiled.
@@ -30,7 +30,7 @@ pub fn find_counts(mut module: Module, target: &Target) -> Vec<u64> {
             let (mut seen, mut pending) = (EntitySet::new(), Vec::new());
             for inst in function.walk(function.body()) {
                 pending.extend(ends_of_counters(function, &function[inst]));
-                pending.extend(divisor_of_id(function, &function[inst]));
+                pending.extend(scale_of_id(function, &function[inst]));
             }
             while let Some(value) = pending.pop() {
                 counts.extend(word(&module.globals, function, value));
@@ -67,11 +67,16 @@ fn ends_of_counters(function: &Function, data: &InstData) -> Vec<Value> {
     ends
 }
 
-/// What a thread's x is divided by, such as a number of channels.
-fn divisor_of_id(function: &Function, data: &InstData) -> Option<Value> {
-    let divides = matches!(data.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
-    let id = Some((Op::Thread(Builtin::GlobalX), &[][..]));
-    (divides && function.expression(data.args[0]) == id).then(|| data.args[1])
+/// What a thread's x is multiplied or divided by, such as a number of channels.
+fn scale_of_id(function: &Function, data: &InstData) -> Option<Value> {
+    let is_id = |value| function.expression(value) == Some((Op::Thread(Builtin::GlobalX), &[]));
+    match (data.op, &data.args[..]) {
+        (Op::Mul | Op::UDiv | Op::URem | Op::SDiv | Op::SRem, &[id, scale]) if is_id(id) => {
+            Some(scale)
+        }
+        (Op::Mul, &[scale, id]) if is_id(id) => Some(scale),
+        _ => None,
+    }
 }
 
 /// The offset of the 32-bit parameter that a value is.

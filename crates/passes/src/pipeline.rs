@@ -94,7 +94,8 @@ pub(crate) const PIPELINE: &[Pass] = &[
     pass("exits", gpu::shorten_exits).for_kernels(on_wgpu),
     // Last, so that memory which was optimised away does not count.
     checked("limits", limits::check_limits),
-    // The gang is chosen by what is gathered, which these two change.
+    // The gang is chosen by what is gathered, which these three change.
+    pass("ids", cpu::join_ids).for_kernels(on_cpu),
     pass("axes", cpu::choose_leading_axis).for_kernels(on_cpu),
     pass("rows", cpu::read_rows_ahead).for_kernels(on_cpu),
     pass("gangs", cpu::form_gangs).for_kernels(on_cpu),

@@ -112,6 +112,10 @@ const COUNTED: &[&str] = &[
     "uint length# = PERIOD, I = (at.id.x + length# - STRIDE) % length#;\n\
      SUM += TYPE(DATA[at.id.y * little + I]) - TYPE(DATA[(int(at.id.x) - 2) % int(length#)]);\n\
      SUM += TYPE(DATA[(at.id.x + 1) & 63]);",
+    "int x# = abs(int(at.id.x + count * SHIFT) - 2);\nuint I = x# >= int(width) ? 2 * width - 2 - x# : x#;\n\
+     SUM += TYPE(DATA[at.id.y * little + I]);",
+    "uint I = (at.group.y * HEIGHT + at.local.y) * width + at.group.x * WIDTH + at.local.x;\n\
+     SUM += TYPE(DATA[I]) - TYPE(DATA[at.group.x * (2 * WIDTH) + little + 2 * at.index]);\nSTEP",
     "uint I = at.me ^ STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[(at.me + STRIDE) ^ little]);\nBODY",
 ];
 
@@ -202,6 +206,9 @@ impl Generator {
             "PERIOD" => self
                 .pick(&["width", "width", "count", "(count / 9)", "little", "64u", "70u"])
                 .into(),
+            "SHIFT" => self.pick(&["0u", "0u", "0x7fffffffu"]).into(),
+            "WIDTH" => self.group_size[0].to_string(),
+            "HEIGHT" => self.group_size[1].to_string(),
             "ROWS" => self.pick(&["4", "little"]).into(),
             "SLOPE" => self.pick(&["0.37", "1.0", "1.9", "-0.6", "4.5"]).into(),
             "LIMIT" => self.pick(&["20", "(little * 7)", "(count % 40)", "min(count, 33)"]).into(),

@@ -11,38 +11,41 @@ use super::profile::Profile;
 use super::shapes::Analysis;
 use crate::Target;
 
-/// A group that is shorter than this along an axis suggests a launch with too few threads there.
+/// A group that is shorter than this along an axis suggests a launch with too few threads there to
+/// fill a gang, which matters once they have a loop to run.
 const SHORTEST_SIDE: u32 = 4;
 
 pub(crate) fn choose_leading_axis(module: &mut Module, target: &Target) {
-    let size = module.kernel.group_size;
-    let is_long = |axis: usize| size[axis] >= SHORTEST_SIDE || size == [1; 3];
-    let is_used = |axis: usize| {
-        let ids = [Builtin::GLOBAL[axis], Builtin::LOCAL[axis]].map(Op::Thread);
-        module.functions[module.kernel.function].ops().any(|op| ids.contains(&op))
+    let (size, functions) = (module.kernel.group_size, module.callees_first());
+    let uses = |test: &dyn Fn(Op) -> bool| {
+        functions.iter().any(|&id| module.functions[id].ops().any(test))
     };
-    let axes: Vec<usize> = (1..3).filter(|&axis| is_long(axis) && is_used(axis)).collect();
+    let is_used = |axis: usize| {
+        let ids =
+            [Builtin::GLOBAL, Builtin::LOCAL, Builtin::GROUP].map(|ids| Op::Thread(ids[axis]));
+        uses(&|op| ids.contains(&op))
+    };
+    let has_loop = uses(&|op| matches!(op, Op::Loop(_)));
+    let is_long = |axis: usize| size[axis] >= SHORTEST_SIDE || size == [1; 3] || !has_loop;
+    let axes: Vec<usize> = (1..3).filter(|&axis| is_used(axis) && is_long(axis)).collect();
     if axes.is_empty() {
         return;
     }
-    let mut least = cost(module, target);
-    // Waves, and groups that wait for each other, are in the order of the program's own axes.
-    if least == 0.0 || Plan::of(module, target).is_grouped {
+    let mut least = if size[0] == 1 && !is_used(0) { f64::INFINITY } else { leaps(module, target) };
+    if least == 0.0 || Plan::of(module, target).is_ordered {
         return;
     }
     let candidates: Vec<Module> = axes.into_iter().map(|axis| turned(module, axis)).collect();
     for candidate in candidates {
-        let cost = cost(&candidate, target);
-        if cost < least {
-            (*module, least) = (candidate, cost);
+        let leaps = leaps(&candidate, target);
+        if leaps < least {
+            (*module, least) = (candidate, leaps);
         }
     }
 }
 
-/// A scatter counts twice, since each line that it touches must be both fetched and written back.
-fn cost(module: &Module, target: &Target) -> f64 {
-    let profile = Profile::of(&mut Analysis::new(module, Gang::typical(module, target.isa)));
-    profile.gathers + profile.scatters
+fn leaps(module: &Module, target: &Target) -> f64 {
+    Profile::of(&mut Analysis::new(module, Gang::typical(module, target.isa))).leaps
 }
 
 fn turned(old: &Module, axis: usize) -> Module {

@@ -1,5 +1,6 @@
 //! Chooses how a gang makes each access to memory.
 
+use cranelift_entity::EntitySet;
 use raddle_ir::{Access, AtomicOp, Function, InstData, Op, Space, Type, Value};
 
 use super::gang::Gang;
@@ -45,6 +46,19 @@ pub(super) fn is_usual(function: &Function, data: &InstData) -> bool {
 /// Whether it is an `if` that usually does nothing, and has an arm for when it must.
 pub(crate) fn is_fallback(function: &Function, data: &InstData) -> bool {
     is_usual(function, data) && function.insts(data.regions[0]).len() == 1
+}
+
+/// The indices of reads and writes, and the 32-bit integers that they are worked out from.
+pub(super) fn index_terms(function: &Function) -> EntitySet<Value> {
+    let (mut terms, insts) = (EntitySet::new(), Vec::from_iter(function.walk(function.body())));
+    for data in insts.into_iter().rev().map(|inst| &function[inst]) {
+        if matches!(data.op, Op::Read(_) | Op::Write(_)) {
+            terms.insert(data.args[1]);
+        } else if data.op.is_lanewise() && terms.contains(data.results[0]) {
+            terms.extend(data.args.iter().copied().filter(|&arg| *function.ty(arg) == Type::I32));
+        }
+    }
+    terms
 }
 
 /// How many consecutive scalars each thread reads or writes.

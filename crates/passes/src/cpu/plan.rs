@@ -9,6 +9,7 @@ use raddle_ir::{
 };
 
 use super::gang::Gang;
+use super::pattern::index_terms;
 use super::profile::Profile;
 use super::shapes::Analysis;
 use crate::Target;
@@ -34,6 +35,8 @@ pub(super) struct Plan {
     pub tiling: Tiling,
     /// Whether a tile is one group. If not, it is one gang, which need not lie within a group.
     pub is_grouped: bool,
+    /// Whether the order of its threads can be seen, through waves or through waiting.
+    pub is_ordered: bool,
     pub group: [u32; 3],
     /// How many accesses must lose their checks for the interior to get its own copy of the code.
     pub checks_worth_a_copy: u32,
@@ -77,7 +80,6 @@ impl Plan {
         let private_bytes: u64 = in_space(Space::Private).filter_map(Global::size).sum();
         let most_lanes = (PRIVATE_BUDGET / private_bytes.max(1)).max(1) as u32;
         let in_order = may_wait(module, &reached);
-        let is_grouped = has_waves || has_barriers || has_shared || in_order;
 
         let profile = Profile::of(&mut Analysis::new(module, Gang::typical(module, isa)));
         let threads: u32 = size.iter().product();
@@ -91,12 +93,15 @@ impl Plan {
             _ if has_barriers && group_fits => whole_group,
             _ => best_lanes(&profile, size[1] * size[2], isa).min(1 << most_lanes.ilog2()),
         };
+        let free_columns = free_columns(size, lanes, &profile, isa);
+        // A gang that spanned groups would have to gather.
+        let is_confined = !size[0].is_multiple_of(free_columns)
+            && threads >= isa.lanes().min(lanes)
+            && size[0] >= SHORTEST_ROW
+            && indexes_by_group(&module.functions[module.kernel.function]);
+        let is_grouped = has_waves || has_barriers || has_shared || in_order || is_confined;
         let lanes = if is_grouped && !has_waves { lanes.min(whole_group) } else { lanes };
-        let columns = if is_grouped {
-            columns_in_group(size, lanes)
-        } else {
-            free_columns(size, lanes, &profile, isa)
-        };
+        let columns = if is_grouped { columns_in_group(size, lanes) } else { free_columns };
         let gang = [columns, lanes / columns];
         let tile = if is_grouped { size } else { [gang[0], gang[1], 1] };
         let cost = thread_cost(&profile, lanes, isa) * f64::from(tile.iter().product::<u32>());
@@ -133,6 +138,7 @@ impl Plan {
                 private_copies: 1,
             },
             is_grouped,
+            is_ordered: has_waves || in_order,
         }
     }
 }
@@ -141,6 +147,16 @@ impl Plan {
 pub(super) fn has_calls(module: &Module) -> bool {
     let mut ops = module.functions[module.kernel.function].ops();
     ops.any(|op| matches!(op, Op::Call(_)) && !module.is_rare_call(op))
+}
+
+fn indexes_by_group(kernel: &Function) -> bool {
+    let ids = [Builtin::LocalX, Builtin::LocalIndex, Builtin::GroupX].map(Op::Thread);
+    let asks = |inst: &Inst| ids.contains(&kernel[*inst].op);
+    let asked: Vec<Inst> = kernel.walk(kernel.body()).filter(asks).collect();
+    !asked.is_empty() && {
+        let terms = index_terms(kernel);
+        asked.iter().any(|&inst| terms.contains(kernel[inst].results[0]))
+    }
 }
 
 fn fits(profile: &Profile, parts: u32) -> bool {

@@ -9,6 +9,9 @@ use super::shapes::{Analysis, Instance, Shape, Shapes};
 /// How many times a loop is taken to repeat.
 const TRIPS: f64 = 16.0;
 
+/// Elements that are this far apart are in different cache lines.
+const LEAP: i64 = 16;
+
 /// Counts are for one thread, with those in loops weighted by [`TRIPS`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Profile {
@@ -18,8 +21,9 @@ pub(super) struct Profile {
     pub varying: f64,
     /// Gathers and scatters, each of which may move a few neighbouring scalars.
     pub gathers: f64,
-    /// Those of them that write.
-    pub scatters: f64,
+    /// Those of them whose threads' elements may lie far apart. One that writes counts twice, since
+    /// each line must be both fetched and written back.
+    pub leaps: f64,
     /// Other accesses, which are quicker with no mask, outside the loops that must have one.
     pub regular: f64,
     /// Instructions that are repeated for each vector of the gang.
@@ -50,7 +54,7 @@ impl Profile {
         self.uniform += weight * inner.uniform;
         self.varying += weight * inner.varying;
         self.gathers += weight * inner.gathers;
-        self.scatters += weight * inner.scatters;
+        self.leaps += weight * inner.leaps;
         self.regular += weight * inner.regular;
         self.size += inner.size;
         self.foldable += inner.foldable;
@@ -129,8 +133,9 @@ impl Profiler<'_, '_> {
                     Pattern::Scalar => profile.uniform = run as f64,
                     Pattern::Gathered => {
                         profile.gathers = run.div_ceil(4) as f64;
-                        if matches!(data.op, Op::Write(_)) {
-                            profile.scatters = profile.gathers;
+                        let stride = shapes.of(data.args[1]).stride();
+                        if stride.is_none_or(|stride| stride.abs() >= LEAP) {
+                            profile.leaps = if matches!(data.op, Op::Write(_)) { 2.0 } else { 1.0 };
                         }
                         // Scalar code would have to load each of the run too.
                         profile.varying = (run - 1) as f64;

@@ -254,13 +254,16 @@ impl<'m> Solver<'_, 'm> {
             Op::Select => {
                 let strides = [stride(1), stride(2)];
                 return Some(Shape::MostlyAffine(
-                    strides.into_iter().flatten().find(|&stride| stride != 0)?,
+                    strides.into_iter().flatten().filter(|&stride| stride != 0).max()?,
                 ));
             }
             op => {
                 let (moving, fixed) = moving_first(data, &self.shapes);
                 let stride = self.shapes.of(moving).stride().filter(|&stride| stride > 0)?;
-                fixed.is_none_or(|fixed| self.shapes.of(fixed).stride() == Some(0)).then_some(())?;
+                // `abs` is the greater of a value that rises and one that falls.
+                let stays_behind = |stride| stride == 0 || op == Op::SMax && stride < 0;
+                let other = fixed.map_or(Some(0), |fixed| self.shapes.of(fixed).stride());
+                other.is_some_and(stays_behind).then_some(())?;
                 let divisor =
                     if matches!(op, Op::LShr | Op::AShr) { Some(power()?) } else { constant };
                 return usual_stride(op, stride, divisor, gang).map(Shape::MostlyAffine);
@@ -275,7 +278,9 @@ impl<'m> Solver<'_, 'm> {
 /// The operands of an operation on a value with a stride, that one first if they commute.
 pub(super) fn moving_first(data: &InstData, shapes: &Shapes) -> (Value, Option<Value>) {
     match data.args[..] {
-        [a, b] if data.op.commutes() && shapes.of(a).stride() == Some(0) => (b, Some(a)),
+        [a, b] if data.op.commutes() && shapes.of(a).stride().is_some_and(|it| it <= 0) => {
+            (b, Some(a))
+        }
         _ => (data.args[0], data.args.get(1).copied()),
     }
 }

@@ -3,9 +3,10 @@
 //! A remainder that only wraps a neighbour around, as in `(x + width - 1) % width`, goes altogether.
 
 use cranelift_entity::EntitySet;
-use raddle_ir::{Builder, Builtin, Function, InstData, Op, Type, Value};
+use raddle_ir::{Builder, Builtin, Function, InstData, Op, Value};
 
 use super::{Assumed, Interior, Sum};
+use crate::cpu::pattern::index_terms;
 
 /// Each is a test at the start of every gang.
 const MAX_PERIODS: usize = 16;
@@ -45,16 +46,7 @@ pub(super) struct Periods {
 
 impl Periods {
     pub fn new(function: &Function, columns: u32) -> Periods {
-        let mut in_indices = EntitySet::new();
-        let insts: Vec<_> = function.walk(function.body()).collect();
-        for data in insts.into_iter().rev().map(|inst| &function[inst]) {
-            if matches!(data.op, Op::Read(_) | Op::Write(_)) {
-                in_indices.insert(data.args[1]);
-            } else if data.op.is_lanewise() && in_indices.contains(data.results[0]) {
-                in_indices
-                    .extend(data.args.iter().copied().filter(|&it| *function.ty(it) == Type::I32));
-            }
-        }
+        let in_indices = index_terms(function);
         let has_rows = function.ops().any(|op| op == Op::Thread(Builtin::GlobalY));
         let (affected, assumed, short) = Default::default();
         Periods { columns, in_indices, affected, assumed, short, has_rows }

@@ -101,12 +101,17 @@ impl Vectoriser<'_, '_> {
         let rise = |value| self.shapes.of(value).stride().unwrap_or(0) * steps;
         let segment = self.segments_of(rewriter, moving)[position];
         let (first, last) = (segment.first(rewriter), segment.plus(rewriter, rise(moving)));
-        let fixed = fixed.map(|fixed| self.segments_of(rewriter, fixed)[position].first(rewriter));
+        let other = fixed.map(|fixed| (self.segments_of(rewriter, fixed)[position], rise(fixed)));
+        let fixed = other.map(|(segment, _)| segment.first(rewriter));
 
         let is_signed =
             matches!(data.op, Op::SMin | Op::SMax | Op::SExt | Op::AShr | Op::SDiv | Op::SRem);
         let at_most = if is_signed { Op::SLe } else { Op::ULe };
         let mut conditions = vec![rewriter.op(at_most, &[first, last])];
+        if let Some((segment, fall @ ..0)) = other {
+            let ends = [segment.plus(rewriter, fall), segment.first(rewriter)];
+            conditions.push(rewriter.op(at_most, &ends));
+        }
         let result = match (data.op, fixed) {
             (Op::SMin | Op::UMin | Op::SMax | Op::UMax, Some(limit)) => {
                 let ordered = if matches!(data.op, Op::SMin | Op::UMin) {
