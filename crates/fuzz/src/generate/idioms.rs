@@ -116,6 +116,7 @@ const COUNTED: &[&str] = &[
      SUM += TYPE(DATA[at.id.y * little + I]);",
     "uint I = (at.group.y * HEIGHT + at.local.y) * width + at.group.x * WIDTH + at.local.x;\n\
      SUM += TYPE(DATA[I]) - TYPE(DATA[at.group.x * (2 * WIDTH) + little + 2 * at.index]);\nSTEP",
+    "uint I = at.id.y << (little + 2) | at.id.x;\nSUM += TYPE(DATA[I]) - TYPE(DATA[count % 3 << 5 | at.me]);",
     "uint I = at.me ^ STRIDE;\nSUM += TYPE(DATA[I]) - TYPE(DATA[(at.me + STRIDE) ^ little]);\nBODY",
 ];
 

@@ -264,6 +264,10 @@ impl<'m> Solver<'_, 'm> {
                 let stays_behind = |stride| stride == 0 || op == Op::SMax && stride < 0;
                 let other = fixed.map_or(Some(0), |fixed| self.shapes.of(fixed).stride());
                 other.is_some_and(stays_behind).then_some(())?;
+                // Only `row << shift | column` is likely to be a sum.
+                if op == Op::Or && !matches!(self.function.expression(fixed?), Some((Op::Shl, _))) {
+                    return None;
+                }
                 let divisor =
                     if matches!(op, Op::LShr | Op::AShr) { Some(power()?) } else { constant };
                 return usual_stride(op, stride, divisor, gang).map(Shape::MostlyAffine);
@@ -290,7 +294,9 @@ fn usual_stride(op: Op, stride: i64, constant: Option<i64>, gang: Gang) -> Optio
     let outlasts_a_segment =
         constant.is_none_or(|period| period >= stride * i64::from(gang.span()) - 1);
     match (op, constant) {
-        (Op::ZExt | Op::SExt | Op::SMin | Op::SMax | Op::UMin | Op::UMax, _) => Some(stride),
+        (Op::Or | Op::ZExt | Op::SExt | Op::SMin | Op::SMax | Op::UMin | Op::UMax, _) => {
+            Some(stride)
+        }
         (Op::And | Op::URem | Op::SRem, _) => outlasts_a_segment.then_some(stride),
         (Op::LShr | Op::AShr | Op::UDiv | Op::SDiv, Some(divisor @ 1..))
             if stride % divisor == 0 =>

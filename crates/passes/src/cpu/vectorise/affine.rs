@@ -133,6 +133,13 @@ impl Vectoriser<'_, '_> {
                 Segment::sure(first)
             }
         };
+        if let (Op::Or, Some(bits)) = (data.op, fixed) {
+            // It is a sum while the lanes stay below the lowest of those bits.
+            let (less, others) =
+                (rewriter.op_with(Op::Sub, bits, 1), rewriter.op_with(Op::Xor, bits, u64::MAX));
+            let below = rewriter.op(Op::And, &[less, others]);
+            conditions.push(rewriter.op(Op::ULe, &[last, below]));
+        }
         if let (Op::And, Some(bits)) = (data.op, fixed) {
             // Only a run of low bits makes it a remainder.
             let next = rewriter.op_with(Op::Add, bits, 1);
