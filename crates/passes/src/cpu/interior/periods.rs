@@ -107,8 +107,9 @@ impl Interior<'_> {
                 sum.constant -= length as i64;
             }
             Length::Level(length) => {
-                let position = sum.terms.iter().position(|&term| term == (length, 1));
-                position.map(|position| sum.terms.remove(position));
+                if let Some(position) = sum.terms.iter().position(|&term| term == (length, 1)) {
+                    sum.terms.remove(position);
+                }
             }
             Length::Constant(_) => {}
         }
