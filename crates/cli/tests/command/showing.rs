@@ -72,6 +72,20 @@ fn explain_knows_which_barriers_and_updates_are_cheap() {
 }
 
 #[test]
+fn a_long_loop_of_arithmetic_gets_a_wide_gang() {
+    let source = "RWStructuredBuffer<float4> states;
+        [shader(\"compute\")] [numthreads(64, 1, 1)]
+        void main(uint3 id : SV_DispatchThreadID) {
+            float4 state = states[id.x];
+            while (state.x < 100)
+                state += exp(sin(state.yzwx) * cos(state)) + log(2 + atan(state.zwxy));
+            states[id.x] = state;
+        }";
+    let text = Folder::with(source).succeeds("explain a.slang --cpu x86-64-v4");
+    assert!(text.contains("4 vectors of 16 lanes"), "{text}");
+}
+
+#[test]
 fn devices_has_a_line_for_each() {
     let text = Folder::with("").succeeds("devices");
     for device in ["cpu ", "check ", "cuda ", "wgpu "] {

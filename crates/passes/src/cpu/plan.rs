@@ -17,6 +17,10 @@ use crate::Target;
 /// The most instructions that widening a gang may bring the vector code to.
 const SIZE_BUDGET: u64 = 2000;
 
+/// The same for a long loop of arithmetic, where each vector counts as often as there are vectors,
+/// since each doubling gains less than the last.
+const LONG_LOOP_BUDGET: u64 = 11_000;
+
 /// The most operations, over all its threads, for a group with no loop to be one gang.
 const GROUP_BUDGET: u64 = 1 << 17;
 
@@ -199,8 +203,22 @@ fn best_lanes(profile: &Profile, rows: u32, isa: Isa) -> u32 {
     let held = (3 * profile.carried).max(4 * profile.widest_run) as u32;
     let has_registers = |parts: u32| held * parts <= 2 * isa.vector_registers();
     let suits = |&parts: &u32| parts <= most && fits(profile, 2 * parts) && has_registers(parts);
-    let parts = [8, 4, 2].into_iter().find(suits);
+    let parts = [8, 4, 2].into_iter().find(|parts| suits(parts) || hides_latency(profile, *parts));
     isa.lanes() * parts.unwrap_or(1)
+}
+
+/// Whether a kernel loops over so much arithmetic that this many vectors repay their spills and
+/// their time to compile.
+fn hides_latency(profile: &Profile, parts: u32) -> bool {
+    let (parts, held) = (u64::from(parts), profile.carried.max(profile.widest_run) as u64);
+    let only_computes =
+        2 * profile.arithmetic > profile.size && profile.varying > 50.0 * profile.gathers;
+    profile.has_loop
+        && only_computes
+        && !profile.shares_work
+        && parts <= 4
+        && profile.arithmetic >= (4 * parts * held).max(64)
+        && profile.size * parts * parts <= LONG_LOOP_BUDGET
 }
 
 /// A gang within a group takes its threads in order, so its rows must divide the group's.

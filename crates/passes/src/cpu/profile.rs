@@ -38,6 +38,8 @@ pub(super) struct Profile {
     pub carried: usize,
     /// Whether all of a gang's threads update one place in a buffer.
     pub shares_counter: bool,
+    /// Whether a gang does together all that any of its threads asks for, which grows with its width.
+    pub shares_work: bool,
     pub has_loop: bool,
     pub has_divergent_loop: bool,
 }
@@ -62,6 +64,7 @@ impl Profile {
         self.widest_run = self.widest_run.max(inner.widest_run);
         self.carried = self.carried.max(inner.carried);
         self.shares_counter |= inner.shares_counter;
+        self.shares_work |= inner.shares_work;
         self.has_loop |= inner.has_loop;
         self.has_divergent_loop |= inner.has_divergent_loop;
     }
@@ -117,7 +120,7 @@ impl Profiler<'_, '_> {
         let Facts { function, shapes, .. } = *facts;
         let is_vector =
             |&value| matches!(shapes.of(value), Shape::Varying | Shape::MostlyAffine(_));
-        let mut profile = Profile::default();
+        let mut profile = Profile { shares_work: data.op == Op::Least, ..Profile::default() };
         match data.op {
             op if self.analysis.module.is_rare_call(op) => profile.size = 2,
             Op::Call(callee) => {
