@@ -171,6 +171,10 @@ fn float<F: Float, E: Evaluator>(op: Op, to: Scalar, evaluator: E) -> Option<E::
         Op::FDiv => gives!(|a, b| bits(a / b)),
         Op::FMin => gives!(|a, b| bits(if a < b || b.is_nan() { a } else { b })),
         Op::FMax => gives!(|a, b| bits(if a > b || b.is_nan() { a } else { b })),
+        Op::Scale => gives!(|a, b| {
+            let half = b as i32 / 2;
+            bits(a * 2f64.powi(half) * 2f64.powi(b as i32 - half))
+        }),
         Op::MulAdd => evaluator.with(move |a, b, c| bits(F::mul_add(value(a), value(b), value(c)))),
         Op::FNeg => evaluator.with(move |a, _, _| a ^ sign),
         Op::FAbs => evaluator.with(move |a, _, _| a & !sign),

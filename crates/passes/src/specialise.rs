@@ -1,11 +1,14 @@
 //! Specialises a program for its accelerator.
 //!
 //! Leaves: no `on_device`; no `wave_size` if the size is known; no `assert` or `aligned` if asserts
-//! are off; no `muladd` for a CPU without it; no `anyone` or `least` but on `cpu`.
+//! are off; no `muladd` or `scale` for a machine without it; no `anyone` or `least` but on `cpu`.
 //! `check` keeps `in_bounds` and unwritten values, which are zero on the other devices, and loses
 //! the hints that only an optimiser reads.
 
-use raddle_ir::{Const, DeviceKind, Inst, Module, Op, Region, Rewrite, Rewriter, rewrite};
+use raddle_ir::{
+    Builder, Const, DeviceKind, Inst, Isa, Module, Op, Region, Rewrite, Rewriter, Type, Value,
+    rewrite,
+};
 
 use crate::Target;
 
@@ -34,6 +37,10 @@ impl Rewrite for Specialiser<'_> {
                 let product = r.op(Op::FMul, &args[..2]);
                 r.op(Op::FAdd, &[product, args[2]])
             }
+            (Op::Scale, _) if target.device != DeviceKind::Cpu || target.isa != Isa::Avx512 => {
+                let args = r.get_all(&data.args);
+                scale_in_two_steps(r, args[0], args[1])
+            }
             (Op::Assert(_) | Op::Aligned(_), _) if !target.asserts => return,
             (Op::InBounds, _) if !target.checks() => return r.copy_as(Op::ULt, inst),
             (Op::Unroll(_), _) if target.checks() => return,
@@ -53,4 +60,22 @@ impl Rewrite for Specialiser<'_> {
         }
         r.walk(self, region);
     }
+}
+
+/// With two factors, a result that is subnormal or overflows needs no case of its own.
+fn scale_in_two_steps(b: &mut Builder, x: Value, power: Value) -> Value {
+    let float = b.ty(x).clone();
+    let (word, fraction_bits, bias) =
+        if float == Type::F32 { (Type::I32, 23, 127.0) } else { (Type::I64, 52, 1023.0) };
+    // Adding this leaves the sum of the factors' exponent fields in the low bits.
+    let shift = b.float(float.clone(), 1.5 * (1u64 << fraction_bits) as f64 + 2.0 * bias);
+    let shifted = b.op(Op::FAdd, &[power, shift]);
+    let sum = b.typed(Op::Bitcast, &[shifted], word);
+    let first = b.op_with(Op::LShr, sum, 1);
+    let second = b.op(Op::Sub, &[sum, first]);
+    [first, second].into_iter().fold(x, |product, field| {
+        let bits = b.op_with(Op::Shl, field, fraction_bits);
+        let factor = b.typed(Op::Bitcast, &[bits], float.clone());
+        b.op(Op::FMul, &[product, factor])
+    })
 }

@@ -73,15 +73,9 @@ T __polynomial<T, let N : int>(T x, T terms[N])
     return sum;
 }
 
-// `x 2^n` for a whole `n` of up to twice the largest exponent, less 2. With two factors, a result
-// that is subnormal or overflows needs no case of its own.
-T __scale<T>(T x, T n)
-{
-    let sum = __bits(n + (T.__integerShift + T(2 * T.__maxExponent)));
-    let first = sum >> 1;
-    T partly = x * bit_cast<T>(first << T.__fractionBits);
-    return partly * bit_cast<T>((sum - first) << T.__fractionBits);
-}
+// `x 2^n` for an `x` near 1, and a whole `n` of up to twice the largest exponent, less 2.
+[__op("scale")] float __scale(float x, float n);
+[__op("scale")] double __scale(double x, double n);
 
 int __signedExponent(uint bits) { return int(bits) >> 23; }
 int __signedExponent(uint64_t bits) { return int(bits >> 32) >> 20; }

@@ -115,6 +115,9 @@ operations! {
     FMin "fmin" FloatBinary Pure High..Imp;
     /// `a` if `a > b` or `b` is NaN, else `b`.
     FMax "fmax" FloatBinary Pure High..Imp;
+    /// `a * 2^b` rounded once, for an `f32` or `f64`. `b` must be whole, and at most twice the largest
+    /// exponent, less 2, in size. `a` must be between 1/4 and 4 in size, unless it is 0 or not finite.
+    Scale "scale" FloatBinary Pure High..Imp;
     /// `a * b + c`, rounded once. (For `f16`: rounded to `f32`, and then to `f16`.)
     MulAdd "muladd" FloatTernary Pure High..Imp;
     FNeg "fneg" FloatUnary Pure High..Imp;

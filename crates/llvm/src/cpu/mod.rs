@@ -180,6 +180,10 @@ impl Machine for CpuMachine {
             Op::Splat | Op::Lane | Op::Permute | Op::Any | Op::All | Op::MaskBits => {
                 lanes::emit(emitter, self.isa, inst)
             }
+            Op::Scale => {
+                let args = emitter.values(&inst.args);
+                x86::scale(emitter.out, &args[0], &args[1])
+            }
             Op::Select if self.isa == Isa::Avx512 => x86::select_by_constant(emitter, inst)?,
             _ if self.isa == Isa::Neon => lanes::divide(emitter, inst)?,
             _ => lanes::divide(emitter, inst).or_else(|| x86::float_to_int(emitter, inst))?,

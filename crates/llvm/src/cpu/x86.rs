@@ -1,5 +1,7 @@
 //! What x86 does better in its own way than through LLVM's generic operations.
 
+use std::ops::Range;
+
 use raddle_ir::{Function, InstData, Isa, Op, Value};
 
 use crate::emit::Emitter;
@@ -34,6 +36,33 @@ pub(super) fn float_to_int(emitter: &mut Emitter<'_>, inst: &InstData) -> Option
         result = out.select(&is_number, &result, &ty.constant(0));
     }
     Some(result)
+}
+
+/// AVX-512's `vscalef`, for operands of any width.
+pub(super) fn scale(out: &mut Writer, x: &Val, power: &Val) -> Val {
+    const CURRENT_ROUNDING: u64 = 4;
+    let (count, register) = (x.ty.count(), 512 / x.ty.bits());
+    let of_lanes = |out: &mut Writer, lanes: Range<u32>| {
+        let [x, power] =
+            [x, power].map(|arg| out.shuffle(arg, arg, lanes.clone().map(|lane| lane % count)));
+        scale(out, &x, &power)
+    };
+    if x.ty.lanes.is_none() {
+        let [x, power] = [x, power].map(|arg| out.splat(arg, register));
+        let scaled = scale(out, &x, &power);
+        out.lane(&scaled, 0)
+    } else if count < register {
+        let scaled = of_lanes(out, 0..register);
+        out.shuffle(&scaled, &scaled, 0..count)
+    } else if count > register {
+        let [low, high] = [0..count / 2, count / 2..count].map(|half| of_lanes(out, half));
+        out.shuffle(&low, &high, 0..count)
+    } else {
+        let name =
+            format!("llvm.x86.avx512.mask.scalef.p{}.512", if count == 16 { 's' } else { 'd' });
+        let all = Ty::int(count).constant((1 << count) - 1);
+        out.call(x.ty, &name, &[x, power, x, &all, &Ty::I32.constant(CURRENT_ROUNDING)])
+    }
 }
 
 /// A choice of fixed lanes from some arithmetic, which AVX-512 makes as part of that arithmetic.
