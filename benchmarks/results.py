@@ -40,6 +40,11 @@ class Verdict:
         return self.ratio <= NEAR if self.by_limit else self.ratio >= AHEAD
 
 
+def best_of(rounds: list[Result]) -> Result:
+    """The fastest round, unless any went wrong."""
+    return min(rounds, key=lambda result: (result.status == "ok", result.run_ms or 0))
+
+
 def time_of(row: Row, name: str, time: str = "run_ms") -> float | None:
     """A correct result's time. That of "best" is the least among the peers."""
     names = row.keys() - {"raddle"} if name == "best" else row.keys() & {name}
