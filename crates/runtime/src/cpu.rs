@@ -1,6 +1,7 @@
 //! Runs machine code on the cores of this computer.
 
 mod loader;
+mod placement;
 mod stack;
 mod workers;
 

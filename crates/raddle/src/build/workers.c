@@ -47,7 +47,7 @@ static struct {
     pthread_cond_t posted;
     pthread_t helpers[MAX_WORKERS];
     int started;
-    _Atomic int wanted, closing, seats, inside;
+    _Atomic int wanted, closing, seats, inside, asleep, callers_core;
     Job *_Atomic job;
 } pool = {.owner = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
 
@@ -85,17 +85,33 @@ static int work(Job *job) {
     return took_part;
 }
 
+/* In a virtual machine, Linux often queues a woken thread behind its waker though a core is idle. */
+static void make_way(void) {
+    int core = sched_getcpu();
+    cpu_set_t allowed;
+    if (core != pool.callers_core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR(core, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static void wait_for_seat(void) {
     for (int looks = 0; looks < PATIENCE; looks++)
         if (pool.seats > 0)
             return;
     pthread_mutex_lock(&pool.lock);
+    pool.asleep++;
     while (pool.seats <= 0 && !pool.closing)
         pthread_cond_wait(&pool.posted, &pool.lock);
+    pool.asleep--;
     pthread_mutex_unlock(&pool.lock);
+    make_way();
 }
 
 static void *help(void *nothing) {
+    make_way();
     for (wait_for_seat(); !pool.closing; wait_for_seat()) {
         /* The caller takes its job away, and then waits until no helper is inside. */
         pool.inside++;
@@ -122,13 +138,19 @@ static int run_tiles(Job *job, uint64_t tile_cost, int in_order) {
         return work(job);
     }
     job->chunk = in_order ? 1 : least(CYCLES_PER_CHUNK / tile_cost, job->tiles) + job->tiles / (64 * workers) + 1;
+    pool.callers_core = sched_getcpu();
+    int had_started = pool.started;
     while (pool.started < (int)workers - 1 && pthread_create(&pool.helpers[pool.started], NULL, help, NULL) == 0)
         pool.started++;
     pthread_mutex_lock(&pool.lock);
     pool.job = job;
     pool.seats = workers - 1;
+    int wakes = pool.asleep > 0 || pool.started > had_started;
     pthread_cond_broadcast(&pool.posted);
     pthread_mutex_unlock(&pool.lock);
+    /* A helper that is queued on this core must run, in order to leave it. */
+    if (wakes)
+        sched_yield();
     int finished = work(job);
     pool.job = NULL;
     pool.seats = 0;
@@ -142,7 +164,7 @@ static int run_tiles(Job *job, uint64_t tile_cost, int in_order) {
 static void forget_helpers(void) {
     pool.owner = pool.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pool.posted = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    pool.started = pool.seats = pool.inside = 0;
+    pool.started = pool.seats = pool.inside = pool.asleep = 0;
     pool.job = NULL;
 }
 

@@ -17,11 +17,14 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::placement::Waker;
 use super::{Entry, LaunchBlock, Stack};
 use crate::{Error, Memory, PerProcess};
 
 /// The work, in cycles, that repays waking a thread.
 const CYCLES_PER_WORKER: u64 = 100_000;
+/// Launches that begin this soon after each other are one piece of work, for which to wake threads.
+const STREAK_GAP: Duration = Duration::from_micros(200);
 /// How long a helper stays awake after a launch.
 const LINGER: Duration = Duration::from_millis(1);
 /// The work that repays taking a chunk from the shared counter.
@@ -64,6 +67,23 @@ pub struct Workers {
 struct Helpers {
     pool: OnceLock<Option<ThreadPool>>,
     board: Arc<Board>,
+    streak: Mutex<Streak>,
+}
+
+/// Launches in quick succession.
+#[derive(Default)]
+struct Streak {
+    latest: Option<Instant>,
+    cycles: u64,
+}
+
+impl Streak {
+    /// Counts a launch, and gives the work of all of them.
+    fn extend(&mut self, now: Instant, cycles: u64) -> u64 {
+        let goes_on = self.latest.replace(now).is_some_and(|latest| now - latest < STREAK_GAP);
+        self.cycles = cycles.saturating_add(if goes_on { self.cycles } else { 0 });
+        self.cycles
+    }
 }
 
 impl Workers {
@@ -101,12 +121,16 @@ impl Workers {
         let alone = |tiles| with_memory(&launch, |own| unsafe { launch.run_tiles(tiles, own) });
         let (mut launch, mut tiles) = (launch, 0..total);
         // A launch that looks too small to share may be long, and its first tile will tell.
-        if launch.is_open_ended && total > 1 && self.useful(launch.tile_cost, total) == 1 {
+        if launch.is_open_ended && total > 1 && self.useful(launch.tile_cost, total, |own| own) == 1
+        {
             let start = Instant::now();
             alone(0..1)?;
             (launch.tile_cost, tiles.start) = (launch.tile_cost.max(cycles(start.elapsed())), 1);
         }
-        let useful = self.useful(launch.tile_cost, total - tiles.start);
+        let useful = self.useful(launch.tile_cost, total - tiles.start, |own| {
+            let streak = self.helpers.get().streak.lock();
+            streak.unwrap_or_else(PoisonError::into_inner).extend(Instant::now(), own)
+        });
         if useful == 1 {
             return alone(tiles);
         }
@@ -119,21 +143,23 @@ impl Workers {
             helpers.board.post(&job);
             if let Some(others) = workers.checked_sub(awake + 2) {
                 let (job, board) = (Arc::clone(&job), Arc::clone(&helpers.board));
-                pool.spawn(move || board.help(job, others));
+                Waker::run(|waker| pool.spawn(move || board.help(job, others, waker)));
             }
             job.work(0, scratch);
             job.wait();
         })
     }
 
-    /// How many threads some tiles can keep busy, if there are that many.
-    fn useful(&self, tile_cost: u64, tiles: u64) -> u64 {
-        let shares = |cycles: u64| (tiles.saturating_mul(tile_cost) / cycles).min(tiles);
-        if shares(CYCLES_PER_CHUNK) <= 1 {
+    /// How many threads some tiles can keep busy, if there are that many. `repaying` gives the work
+    /// that threads would be woken for, from that of the tiles.
+    fn useful(&self, tile_cost: u64, tiles: u64, repaying: impl FnOnce(u64) -> u64) -> u64 {
+        let work = tiles.saturating_mul(tile_cost);
+        let most = (work / CYCLES_PER_CHUNK).min(tiles);
+        if most <= 1 {
             return 1;
         }
         let awake = self.helpers.get().board.awake.load(Ordering::Relaxed);
-        shares(CYCLES_PER_WORKER).max(shares(CYCLES_PER_CHUNK).min(awake + 1))
+        most.min((repaying(work) / CYCLES_PER_WORKER).max(awake + 1))
     }
 }
 
@@ -210,10 +236,11 @@ impl Board {
     }
 
     /// Wakes `others` more helpers, as a tree so that no thread pays for many, and then works.
-    fn help(self: Arc<Self>, first: Arc<Job>, others: u64) {
+    fn help(self: Arc<Self>, first: Arc<Job>, others: u64, waker: Waker) {
+        waker.make_way();
         for share in [others.div_ceil(2), others / 2].into_iter().filter(|&share| share > 0) {
             let (board, job) = (Arc::clone(&self), Arc::clone(&first));
-            rayon::spawn(move || board.help(job, share - 1));
+            Waker::run(|waker| rayon::spawn(move || board.help(job, share - 1, waker)));
         }
         let worker = rayon::current_thread_index().map_or(0, |helper| helper + 1);
         let (mut job, mut seen) = (Some(first), 0);
@@ -393,6 +420,13 @@ mod tests {
     fn a_tile_may_wait_for_an_earlier_one() {
         let workers = Workers::new(NonZero::new(3));
         assert_eq!(visits(&workers, [20, 3, 2], u64::MAX, Order::Increasing), [1; 120]);
+    }
+
+    #[test]
+    fn a_pause_ends_a_streak() {
+        let (mut streak, start) = (Streak::default(), Instant::now());
+        let work = [0, 1, 2, 9, 10].map(|step| streak.extend(start + step * STREAK_GAP / 2, 5));
+        assert_eq!(work, [5, 10, 15, 5, 10]);
     }
 
     #[test]
