@@ -1,6 +1,7 @@
 //! What each scalar operation computes, for the constant folder and the interpreter alike.
 //!
-//! A value is its bits, in the low end of a `u64` whose other bits are zero.
+//! A value is its bits, in the low end of a `u64` whose other bits are zero. Lanes that are not
+//! running are computed too, and may hold anything, so no operands may cause a panic.
 
 use half::f16;
 
@@ -100,7 +101,7 @@ fn integer<E: Evaluator>(op: Op, from: Scalar, to: Scalar, evaluator: E) -> Opti
         Op::Or => gives!(|a, b| a | b),
         Op::Xor => gives!(|a, b| a ^ b),
         Op::PopCount => gives!(|a| a.count_ones()),
-        Op::LeadingZeros => gives!(|a| a.leading_zeros() - spare),
+        Op::LeadingZeros => gives!(|a| a.leading_zeros().wrapping_sub(spare)),
         Op::TrailingZeros => gives!(|a| a.trailing_zeros().min(64 - spare)),
         Op::ReverseBits => gives!(|a| a.reverse_bits() >> spare),
         Op::Eq => gives!(|a, b| a == b),
@@ -201,6 +202,7 @@ fn float<F: Float, E: Evaluator>(op: Op, to: Scalar, evaluator: E) -> Option<E::
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::op::Spelling;
     use Scalar::*;
 
     #[test]
@@ -218,6 +220,21 @@ mod tests {
             (Op::ReverseBits, 3, 0, 0xc0),
         ] {
             assert_eq!(scalar(op, I8, I8, &[a, b]), Some(expected), "{op:?} {a} {b}");
+        }
+    }
+
+    #[test]
+    fn stray_high_bits_cause_no_panic() {
+        let names = "add sub mul mul_high sdiv srem udiv urem shl lshr ashr popcount clz ctz \
+            reverse_bits sext stof utof fadd fdiv scale muladd sqrt round ftos ftou fconvert";
+        let strays = [0, 1 << 32, 1 << 63, u64::MAX];
+        for op in names.split(' ').map(|name| Op::spelt(name, Spelling::Nothing).unwrap()) {
+            for args in strays.into_iter().flat_map(|a| strays.map(|b| [a, b, a])) {
+                let to = |from| if matches!(op, Op::SToF | Op::UToF) { F16 } else { from };
+                let results =
+                    [I8, I32, I64, F16, F32, F64].map(|from| scalar(op, from, to(from), &args));
+                assert_eq!(results.iter().flatten().count(), 3, "{op:?}");
+            }
         }
     }
 
