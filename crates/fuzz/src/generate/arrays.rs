@@ -17,6 +17,15 @@ const COMBINERS: &[&str] = &["x + y", "x + y", "x * y", "y != #(0) ? y : x", "x 
 const STANDALONE: &str = "[noinline] NDArray<T, R> turned<T : __BuiltinArithmeticType, let R : int>\
                           (NDArray<T, R> a, T step) {\nif (step == T(2)) return a;\nreturn reverse(a) + step;\n}";
 
+/// What a cell of a table makes of row `i` of `a` and column `j` of `b`. Rows share reads of `b`.
+const PAIRINGS: &[&str] = &[
+    "return sum(a.row(i) * b.column(j));",
+    "return max(a.row(i) - b.column(j)) + #(i);",
+    "# total = #(j);\nfor (int k = 0; k < a.size(1); k++) total = total * #(3) + a[i, k] * b[k, j];\nreturn total;",
+    "# best = #(0), last = #(i);\nfor (int k = 0; k < a.size(1); k++) {\nif (b[k, j] == #(1)) continue;\n\
+     if (b[k, j] == #(2)) break;\nif (a[i, k] > last) best += b[k, j];\nlast = a[i, k];\n}\nreturn best - last;",
+];
+
 /// `shape` with another size at an axis.
 fn resized(shape: &[usize], axis: usize, size: usize) -> Vec<usize> {
     [&shape[..axis], &[size], &shape[axis + 1..]].concat()
@@ -343,6 +352,17 @@ impl Generator {
         Some(Node::new(template, [source].into_iter().chain(more)))
     }
 
+    /// Declares a function of two matrices that has the shape of their product.
+    fn pairing(&mut self, scalar: Scalar) -> String {
+        let (name, cell) = (self.name("pairing"), self.pick(PAIRINGS));
+        let function = format!(
+            "NDArray<#, 2> {name}(NDArray<#, 2> a, NDArray<#, 2> b) {{\n\
+             return tabulate(a.size(0), b.size(1), (int i, int j) => {{\n{cell}\n}});\n}}"
+        );
+        self.items.push(Node::text(function.replace('#', &scalar.to_string())));
+        name
+    }
+
     /// Reductions along an axis, products, scans, sorts and scatters.
     fn across_elements(&mut self, scalar: Scalar, shape: &[usize], depth: usize) -> Option<Node> {
         let (other, combine) = (self.size(), self.combiner(scalar));
@@ -357,8 +377,9 @@ impl Generator {
                 (form.replace('#', &axis.to_string()), vec![widened(shape, axis, other)])
             }
             (5 | 6, &[rows]) => ("matmul($, $)".into(), vec![vec![rows, other], vec![other]]),
-            (5 | 6, &[rows, columns]) if rows * columns * other < 10 * MOST_ELEMENTS => {
-                ("matmul($, $)".into(), vec![vec![rows, other], vec![other, columns]])
+            (4..7, &[rows, columns]) if rows * columns * other < 10 * MOST_ELEMENTS => {
+                let function = if self.one_in(3) { "matmul".into() } else { self.pairing(scalar) };
+                (format!("{function}($, $)"), vec![vec![rows, other], vec![other, columns]])
             }
             (7, _) => (format!("cumsum($, {axis})"), vec![shape.into()]),
             (8, _) => (format!("scan($, {axis}, {scalar}(1), {combine})"), vec![shape.into()]),

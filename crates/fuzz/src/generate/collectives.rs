@@ -84,6 +84,7 @@ impl Generator {
         let (open, close) = tile.place.split_once('$').expect("a place has an index");
         let template = subscripted(&template, open, close);
         let barrier = if close == "]" { "GroupMemoryBarrierWithGroupSync();" } else { BARRIER };
+        let may_return = self.context.result.is_none() && self.one_in(3);
         // The random parts may not read tiles, which other threads are writing.
         let tiles = std::mem::take(&mut self.tiles);
         let code = self.expand(&template, &mut |this, word| {
@@ -93,6 +94,11 @@ impl Generator {
                 "ROUND" => format!("{}u", threads.next_power_of_two()),
                 "SIDE" => format!("{}u", this.group_size[0]),
                 "TYPE" => ty.to_string(),
+                // A thread that has returned counts as arrived.
+                "SYNC" if may_return && this.one_in(4) => {
+                    let (test, exit) = (this.value(&Ty::BOOL, 1), this.leave_function());
+                    return Node::new(format!("if ($) {{ $ }}\n{barrier}"), [test, exit]);
+                }
                 "SYNC" => barrier.into(),
                 "WORDS" => this.inputs[0].name.clone(),
                 "ROUNDS" => this.pick(&["little", "3", "count % 7"]).into(),
